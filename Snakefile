@@ -1,0 +1,17 @@
+"""From audio to every table and figure. Settings are in params.yaml, logic in the package."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/audio.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/hits.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        [stage.receipt for stage in plan.stages.values()],

@@ -1,0 +1,1 @@
+"""Measure, predict and explain what makes a piece of music stick."""

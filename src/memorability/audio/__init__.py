@@ -1,0 +1,1 @@
+"""Decoding, cutting, stretching, levelling and augmenting audio."""

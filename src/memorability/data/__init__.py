@@ -1,0 +1,1 @@
+"""Manifests, trials, the asset registry and downloads."""

@@ -1,0 +1,55 @@
+"""The file of proposed excerpts, which the user may edit.
+
+It lies beside the manifest. A row whose `start_s` or `end_s` differs from the proposal is the
+user's choice: it is used from then on, and never overwritten.
+"""
+
+import csv
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+from memorability.data.manifest import excerpt_times
+from memorability.data.sheets import guard, read_rows
+from memorability.files import write_text
+
+COLUMNS = ("clip_id", "start_s", "end_s", "proposed_start_s", "proposed_end_s")
+Times = tuple[float, float]
+
+
+def excerpts_file(manifest: Path) -> Path:
+    return manifest.with_name(f"{manifest.stem}.excerpts.csv")
+
+
+def edited_times(manifest: Path) -> dict[str, Times]:
+    return {clip: chosen for clip, (chosen, offer) in _read(manifest).items() if chosen != offer}
+
+
+def write_proposals(manifest: Path, proposals: Mapping[str, Times]) -> None:
+    rows = _read(manifest)
+    edited = edited_times(manifest)
+    updated = rows | {
+        clip: (times, times) for clip, times in proposals.items() if clip not in edited
+    }
+    if updated != rows:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        writer.writerows(
+            [guard(clip), *chosen, *offer] for clip, (chosen, offer) in updated.items()
+        )
+        write_text(excerpts_file(manifest), text.getvalue())
+
+
+def _read(manifest: Path) -> dict[str, tuple[Times, Times]]:
+    if not excerpts_file(manifest).exists():
+        return {}
+    rows = {}
+    for row in read_rows(excerpts_file(manifest), one_of=["clip_id"]):
+        proposed = row.seconds("proposed_start_s"), row.seconds("proposed_end_s")
+        start, end = excerpt_times(row)
+        rows[row.text("clip_id")] = (
+            proposed if start is None or end is None else (start, end),
+            proposed,
+        )
+    return rows

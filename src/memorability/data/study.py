@@ -1,0 +1,77 @@
+"""A study's tables, checked against each other and against its parameters."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from memorability.data.excerpts import edited_times
+from memorability.data.manifest import Entry, read_manifest
+from memorability.data.sheets import column_name
+from memorability.data.trials import Trial, read_schedule, read_trials
+from memorability.errors import InputError
+from memorability.params.study import Params
+
+# Fewer leave a fold with no rank correlation worth the name.
+MIN_CLIPS_A_FOLD = 3
+MIN_CLIPS = 10
+
+
+def study_entries(params: Params) -> list[Entry]:
+    """The manifest, with the user's edits of proposed excerpts where it gives no times."""
+    manifest = Path(params.data.clips)
+    edits = edited_times(manifest)
+    return [
+        replace(entry, start_s=edits[entry.clip_id][0], end_s=edits[entry.clip_id][1])
+        if entry.start_s is None and entry.clip_id in edits
+        else entry
+        for entry in read_manifest(manifest, group_column=column_name(params.data.group))
+    ]
+
+
+def study_trials(params: Params, entries: list[Entry]) -> list[Trial]:
+    if not params.data.trials:
+        return []
+    return read_trials(Path(params.data.trials), known={entry.clip_id for entry in entries})
+
+
+def check_study(params: Params, entries: list[Entry]) -> None:
+    tried = {trial.clip_id for trial in study_trials(params, entries)}
+    if params.data.schedule:
+        read_schedule(Path(params.data.schedule))
+    for entry in entries:
+        if cause := _lacks(params, entry, tried):
+            raise InputError(f"{entry.place}: {cause}")
+    folds = params.cv.folds
+    if len(entries) < max(MIN_CLIPS, MIN_CLIPS_A_FOLD * folds):
+        raise InputError(
+            f"{params.data.clips}: {len(entries)} clips are too few. A study needs {MIN_CLIPS}, "
+            f"and {MIN_CLIPS_A_FOLD} for each of the {folds} cv.folds"
+        )
+    if (groups := count_groups(entries)) < max(folds, 4):
+        raise InputError(
+            f"{params.data.clips}: {groups} groups are too few. A study needs 4, "
+            f"and one for each of the {folds} cv.folds"
+        )
+    if not tried and len({entry.score for entry in entries}) == 1:
+        raise InputError(f"{params.data.clips}: all scores are equal, so there is nothing to learn")
+
+
+def count_groups(entries: list[Entry]) -> int:
+    return len({group_of(entry) for entry in entries})
+
+
+def group_of(entry: Entry) -> str:
+    """Clips with one group stay in one fold. `ABBA` and `Abba` are one group."""
+    return f"group {entry.group.casefold()}" if entry.group else f"clip {entry.clip_id}"
+
+
+def _lacks(params: Params, entry: Entry, tried: set[str]) -> str | None:
+    if params.data.trials and entry.clip_id not in tried:
+        return f"the clip {entry.clip_id!r} has no trials in {params.data.trials}"
+    if not params.data.trials and entry.score is None:
+        return "it has no score, and data.trials names no trial file"
+    needs, present = {
+        "released": ("a clip_sha256", entry.clip_sha256),
+        "youtube": ("a youtube_id or url", entry.url),
+        "manifest": ("a file, youtube_id or url", entry.file or entry.url),
+    }[params.audio.source]
+    return None if present else f"audio.source is {params.audio.source}, which needs {needs}"

@@ -1,0 +1,1 @@
+"""Folds, metrics, intervals, the protocol audit and SHAP."""

@@ -1,0 +1,1 @@
+"""Feature extractors: one a module, with the interface in `base`."""

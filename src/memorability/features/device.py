@@ -1,0 +1,34 @@
+"""Where frozen networks run, and their fastest float32 matrix product there."""
+
+import torch
+from torch import nn
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+class FrozenLinear(nn.Module):
+    """A linear layer for inference. On a CPU it calls oneDNN, which outruns torch's BLAS."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        bias = weight.new_zeros(len(weight)) if bias is None else bias.detach()
+        self.onednn = weight.device.type == "cpu" and torch.backends.mkldnn.is_available()
+        self.weight = weight.detach().to_mkldnn() if self.onednn else weight.detach()
+        self.bias = bias.to_mkldnn() if self.onednn else bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        if self.onednn:
+            return nn.functional.linear(inputs.to_mkldnn(), self.weight, self.bias).to_dense()
+        return nn.functional.linear(inputs, self.weight, self.bias)
+
+
+def freeze(network: nn.Module) -> nn.Module:
+    """Move a network to the best device, and swap its linear layers for frozen ones."""
+    network.to(best_device()).eval().requires_grad_(False)
+    for parent in list(network.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(parent, name, FrozenLinear(child.weight, child.bias))
+    return network

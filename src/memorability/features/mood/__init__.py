@@ -1,0 +1,1 @@
+"""Ways to estimate valence and arousal."""

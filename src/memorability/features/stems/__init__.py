@@ -1,0 +1,1 @@
+"""Ways to split a clip into vocals, bass, drums and other."""

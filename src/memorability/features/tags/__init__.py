@@ -1,0 +1,1 @@
+"""Ways to get the scores for Music and Musical instrument."""

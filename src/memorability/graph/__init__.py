@@ -1,0 +1,1 @@
+"""The stages of the workflow and what makes each one stale. Quick to import."""

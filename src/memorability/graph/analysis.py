@@ -1,0 +1,2 @@
+def analysis_stages(params: object, entries: object, hits: object) -> list:
+    return []

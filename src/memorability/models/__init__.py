@@ -1,0 +1,1 @@
+"""Regressors, as scikit-learn estimators."""

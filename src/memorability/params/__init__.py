@@ -1,0 +1,1 @@
+"""The typed form of params.yaml, and its one loader. Quick to import."""

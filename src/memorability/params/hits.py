@@ -1,0 +1,7 @@
+"""The `hits` section."""
+
+from memorability.params.base import Section
+
+
+class HitsParams(Section):
+    pass

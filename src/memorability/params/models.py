@@ -1,0 +1,51 @@
+"""The `models` and `experiments` sections."""
+
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt
+
+from memorability.params.base import Name, Section
+
+
+class ModelOptions(Section):
+    """`kind` names a module of `memorability.models`; the other keys go to its `build`."""
+
+    kind: Name
+
+
+class OpenModelOptions(ModelOptions):
+    """For a model with no schema here."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class SvrOptions(ModelOptions):
+    C: PositiveFloat = 1.0
+    epsilon: float = Field(0.1, ge=0)
+
+
+class MlpOptions(ModelOptions):
+    hidden: list[PositiveInt] = Field([100, 32], min_length=1)
+    batch_norm: bool = False
+    layer_norm: bool = False
+    dropout: float = Field(0.0, ge=0, lt=1)
+    learning_rate: PositiveFloat = 1e-4
+    batch_size: int = Field(16, ge=2)
+    patience: PositiveInt = 10
+    max_epochs: PositiveInt = 500
+
+
+SCHEMAS: dict[str, type[ModelOptions]] = {
+    "mean": ModelOptions,
+    "svr": SvrOptions,
+    "mlp": MlpOptions,
+    "gp": ModelOptions,
+}
+
+
+class Experiment(Section):
+    """One row of Table 3."""
+
+    method: str
+    model: Name
+    features: Name | None = None
+    select: bool = False
+    pitch_shift: bool = False

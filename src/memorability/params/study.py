@@ -1,0 +1,162 @@
+"""The whole of params.yaml. docs/parameters.md describes each key."""
+
+from importlib.util import find_spec
+from typing import Any, Literal, Self
+
+from pydantic import (
+    Field,
+    PositiveInt,
+    SerializeAsAny,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
+
+from memorability.params import features, models
+from memorability.params.base import Name, Section
+from memorability.params.features import Options
+from memorability.params.hits import HitsParams
+from memorability.params.models import Experiment, ModelOptions
+
+WINDOWS_TABLE = "handcrafted_windows"
+
+
+class Data(Section):
+    name: str
+    clips: str
+    trials: str | None = None
+    schedule: str | None = None
+    paper: str | None = None
+    group: str = "group"
+
+
+class AudioParams(Section):
+    source: Literal["released", "youtube", "manifest"] = "manifest"
+    rubberband: Literal["pedalboard", "pyrubberband"] = "pedalboard"
+    vocal_removal: Literal["none", "spleeter"] = "none"
+    allow_missing: bool = False
+    cookies: str | None = None
+
+
+class Rows(Section):
+    unit: Literal["clip", "windows"] = "clip"
+    pool: Literal["mean", "max"] = "mean"
+
+
+class Selection(Section):
+    k: PositiveInt = 25
+    sweep: list[PositiveInt] = Field([40, 35, 25, 20], min_length=1)
+    experiments: list[Name] = Field(default_factory=list)
+
+
+class CrossValidation(Section):
+    folds: int = Field(10, ge=2, le=100)
+    repeats: int = Field(3, ge=1, le=100)
+    bootstrap: int = Field(2000, ge=100, le=100_000)
+
+
+class Explain(Section):
+    experiment: Name = "ehc_svr"
+    background: PositiveInt = 50
+
+
+class Audit(Section):
+    experiments: list[Name] = Field(default_factory=list)
+
+
+class Best(Section):
+    rival: Name = "ehc_svr"
+    permutations: int = Field(199, ge=19)
+
+
+class Params(Section):
+    format: Literal[1] = 1
+    seed: int = Field(ge=0, lt=2**32)
+    data: Data
+    audio: AudioParams = AudioParams()
+    features: dict[Name, SerializeAsAny[Options]]
+    rows: Rows = Rows()
+    selection: Selection = Selection()
+    cv: CrossValidation = CrossValidation()
+    models: dict[Name, SerializeAsAny[ModelOptions]]
+    experiments: dict[Name, Experiment]
+    explain: Explain = Explain()
+    audit: Audit = Audit()
+    best: Best = Best()
+    hits: HitsParams = HitsParams()
+
+    @field_validator("features", "models", mode="before")
+    @classmethod
+    def _apply_schemas(cls, entries: Any, info: Any) -> Any:
+        if not isinstance(entries, dict):
+            return entries
+        return {name: _typed(info.field_name, name, entry) for name, entry in entries.items()}
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        references: list[tuple[str, str | None, Any]] = [("features", "handcrafted", self.features)]
+        for name, experiment in self.experiments.items():
+            references.append((f"experiments.{name}.model", experiment.model, self.models))
+            references.append((f"experiments.{name}.features", experiment.features, self.features))
+        for key, names in {
+            "experiments": ["mean"],
+            "selection.experiments": self.selection.experiments,
+            "explain.experiment": [self.explain.experiment],
+            "audit.experiments": self.audit.experiments,
+            "best.rival": [self.best.rival],
+        }.items():
+            references += [(key, name, self.experiments) for name in names]
+        for key, wanted, known in references:
+            if wanted is not None and wanted not in known:
+                raise ValueError(f"{key}: there is no {wanted!r} among {', '.join(known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
+        for name, experiment in self.experiments.items():
+            if not experiment.features and self.models[experiment.model].kind != "mean":
+                raise ValueError(f"experiments.{name}.features is missing")
+            if experiment.pitch_shift and not (
+                experiment.features and self.features[experiment.features].max_shift
+            ):
+                raise ValueError(f"experiments.{name}.pitch_shift needs features with max_shift")
+        for name in [self.explain.experiment, *self.audit.experiments]:
+            if self.experiments[name].features != "handcrafted":
+                raise ValueError(f"explain and audit need handcrafted features, unlike {name}")
+        if self.models[self.experiments[self.explain.experiment].model].kind != "svr":
+            raise ValueError("explain.experiment must use an SVR")
+        if self.handcrafted.tags == "recorded" and not self.handcrafted.recorded_tags:
+            raise ValueError("features.handcrafted.recorded_tags must name the scores' file")
+        if self.handcrafted.mood == "pmemo" and not self.handcrafted.pmemo_folder:
+            raise ValueError("features.handcrafted.pmemo_folder must name your copy of PMEmo")
+        return self
+
+    @property
+    def handcrafted(self) -> Any:
+        return self.features["handcrafted"]
+
+    @property
+    def extractors(self) -> dict[str, Any]:
+        """The `features` entries, and the handcrafted features by window where those are used."""
+        if self.rows.unit == "windows":
+            return self.features | {WINDOWS_TABLE: self.handcrafted}
+        if self.audit.experiments:
+            unshifted = self.handcrafted.model_copy(update={"max_shift": 0})
+            return self.features | {WINDOWS_TABLE: unshifted}
+        return self.features
+
+
+def _typed(section: str, name: str, entry: Any) -> Section:
+    entry = {} if entry is None else entry
+    if not isinstance(entry, dict):
+        raise ValueError(f"{name} must hold keys and values")
+    module = str(name if section == "features" else entry.get("kind"))
+    if not module.isidentifier() or not find_spec(f"memorability.{section}.{module}"):
+        raise ValueError(f"{name}: there is no module memorability.{section}.{module}")
+    schema: type[Section] = (
+        features.SCHEMAS.get(module, features.OpenOptions)
+        if section == "features"
+        else models.SCHEMAS.get(module, models.OpenModelOptions)
+    )
+    # A one-entry mapping keeps the entry's name in any error's path.
+    return TypeAdapter(dict[str, schema]).validate_python({name: entry})[name]  # type: ignore[valid-type]
