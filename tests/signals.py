@@ -1,0 +1,35 @@
+"""Signals whose pitch, tempo and level are known, and a writer of compressed audio."""
+
+import av
+import numpy as np
+
+from memorability.audio.format import RATE
+
+
+def tone(hz, seconds, *, rate=RATE, peak=0.5):
+    time = np.arange(round(seconds * rate)) / rate
+    return (peak * np.sin(2 * np.pi * hz * time)).astype(np.float32)
+
+
+def strongest_hz(samples, *, rate=RATE):
+    return np.abs(np.fft.rfft(samples * np.hanning(len(samples)))).argmax() * rate / len(samples)
+
+
+def dbfs(samples):
+    return 10 * np.log10(np.mean(np.square(samples, dtype=np.float64)))
+
+
+def encode(path, samples, codec, *, rate=48_000, picture=False, options=None):
+    """Write mono samples with an FFmpeg codec, beside a video track if `picture` is set."""
+    with av.open(str(path), "w", options=options) as container:
+        tracks = []
+        if picture:
+            video = container.add_stream("mpeg4", rate=1, width=16, height=16)
+            tracks.append((video, av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))))
+        if codec:
+            frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
+            frame.sample_rate, frame.pts = rate, 0
+            tracks.append((container.add_stream(codec, rate=rate, layout="mono"), frame))
+        for stream, content in tracks:
+            container.mux(stream.encode(content) + stream.encode(None))
+    return path
