@@ -1,0 +1,138 @@
+"""The order of slots: the paper's, a generated one of the same structure, or the user's own.
+
+An item is a place for a clip. A filler has one slot; every other item has two.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from memorability.data.trials import ROLES, Slot, read_schedule
+from memorability.errors import InputError
+from memorability.resources import project_file
+
+TARGET_ROLES = ROLES[2:]
+FEWEST_ITEMS, PAPER_ITEMS, MOST_ITEMS = 8, 235, 2000
+_PAPER_SLOTS, _PAPER_STAGES = 405, 3
+# The paper's Table 1: items, and the shortest and longest interval. The roles with the least
+# freedom come first, and are placed first.
+_REPEATS = {
+    "long": (20, 155, 276),
+    "vigilance": (21, 5, 10),
+    "medium": (41, 61, 131),
+    "short": (88, 10, 49),
+}
+_WITHIN_A_STAGE = ("vigilance", "short")
+_SHORTEST_STAGE = 20
+
+
+def choose_schedule(
+    n_clips: int, *, items: int | None = None, file: Path | None = None, seed: int = 0
+) -> list[Slot]:
+    """The schedule for a pool of clips. Unless told otherwise it is no longer than the paper's."""
+    if file and items:
+        raise InputError("a schedule file sets its own number of items; leave out --items")
+    if file:
+        schedule = load_schedule(file)
+    else:
+        schedule = make_schedule(items or min(n_clips, PAPER_ITEMS), seed=seed)
+    if (needed := len(item_roles(schedule))) > n_clips:
+        raise InputError(f"the schedule has {needed} items, and there are only {n_clips} clips")
+    return schedule
+
+
+def make_schedule(items: int, *, seed: int = 0) -> list[Slot]:
+    """The paper's schedule for 235 items, else one with its shares of roles."""
+    if items == PAPER_ITEMS:
+        return load_schedule(project_file("data/ytmm/schedule.csv"))
+    if not FEWEST_ITEMS <= items <= MOST_ITEMS:
+        raise InputError(f"a game needs {FEWEST_ITEMS} to {MOST_ITEMS} clips, not {items}")
+    counts = {role: round(n * items / PAPER_ITEMS) for role, (n, _, _) in _REPEATS.items()}
+    rng = np.random.default_rng(seed)
+    while not (schedule := _try_placing(counts, items + sum(counts.values()), rng)):
+        pass
+    return schedule
+
+
+def load_schedule(path: Path) -> list[Slot]:
+    """Read a schedule and check that it can be played and scored."""
+    schedule = read_schedule(path)
+    stage = 0
+    for slot in schedule:
+        if slot.stage not in (stage or 1, stage + 1):
+            raise InputError(
+                f"{path}: slot {slot.slot} is in stage {slot.stage}; stages count up from 1"
+            )
+        stage = slot.stage
+    for item, slots in slots_by_item(schedule).items():
+        if [slot.role for slot in slots] not in (["filler"], *([role] * 2 for role in _REPEATS)):
+            found = ", ".join(f"{slot.role} in slot {slot.slot}" for slot in slots)
+            raise InputError(
+                f"{path}: item {item} is {found}; a filler has one slot, "
+                "any other item two with the same role"
+            )
+    roles = set(item_roles(schedule))
+    if "vigilance" not in roles or roles.isdisjoint(TARGET_ROLES):
+        raise InputError(f"{path}: a schedule needs a vigilance item and a target")
+    return _renumbered(schedule)
+
+
+def slots_by_item(schedule: Sequence[Slot]) -> dict[int, list[Slot]]:
+    slots = defaultdict(list)
+    for slot in schedule:
+        slots[slot.item].append(slot)
+    return dict(slots)
+
+
+def item_roles(schedule: Sequence[Slot]) -> list[str]:
+    """Each item's role, in order of first hearing, which is how items are numbered."""
+    return list({slot.item: slot.role for slot in schedule}.values())
+
+
+def stage_starts(schedule: Sequence[Slot]) -> dict[int, int]:
+    """The first slot of each stage."""
+    return {slot.stage: slot.slot for slot in reversed(schedule)}
+
+
+def _try_placing(counts: dict[str, int], n_slots: int, rng: np.random.Generator) -> list[Slot]:
+    """Put each pair in free slots at random, and fillers in the rest. Empty at a dead end."""
+    n_stages = max(
+        min(_PAPER_STAGES, n_slots // _SHORTEST_STAGE),
+        math.ceil(n_slots * _PAPER_STAGES / _PAPER_SLOTS),
+    )
+    stages = 1 + np.arange(n_slots) * n_stages // n_slots
+    # Forgetting follows the logarithm of the interval, so a short game shrinks that.
+    power = min(1, math.log(n_slots) / math.log(_PAPER_SLOTS))
+    schedule = [Slot(slot, int(stage), slot, "filler") for slot, stage in enumerate(stages)]
+    free = np.ones(n_slots, bool)
+    for role, count in counts.items():
+        shortest, longest = (round(interval**power) for interval in _REPEATS[role][1:])
+        for index in range(count):
+            allowed = free.copy()
+            if role in _WITHIN_A_STAGE:
+                allowed &= stages == 1 + index % n_stages
+            if not (pair := _free_pair(np.flatnonzero(allowed), shortest, longest, rng)):
+                return []
+            for slot in pair:
+                schedule[slot] = schedule[slot]._replace(item=pair[0], role=role)
+                free[slot] = False
+    return _renumbered(schedule)
+
+
+def _free_pair(
+    free: np.ndarray, shortest: int, longest: int, rng: np.random.Generator
+) -> tuple[int, ...]:
+    for slot in rng.permutation(free):
+        distances = np.abs(free - slot)
+        partners = free[(shortest <= distances) & (distances <= longest)]
+        if len(partners):
+            return int(slot), int(rng.choice(partners))
+    return ()
+
+
+def _renumbered(schedule: Sequence[Slot]) -> list[Slot]:
+    numbers = {item: number for number, item in enumerate(slots_by_item(schedule))}
+    return [slot._replace(item=numbers[slot.item]) for slot in schedule]

@@ -1,0 +1,209 @@
+import io
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+import soundfile
+from game.support import make_game, make_short_game, write_tones
+from scipy.signal import welch
+
+from memorability.errors import InputError
+from memorability.game import sounds
+from memorability.game.clips import list_entries, prepare_clips
+from memorability.game.database import open_database
+from memorability.game.export import export
+from memorability.game.folder import consent_text, researcher_token
+from memorability.game.planning import pilot_evidence
+from memorability.game.referee import Admission, Referee, Refusal
+from memorability.game.results import read_results
+from memorability.game.server import sole_use
+
+
+def prepare(source, folder):
+    return prepare_clips(list_entries(source, folder), source, folder)
+
+
+def join(folder, key="key", name=None, **terms):
+    with open_database(folder) as database:
+        referee = Referee(folder, database, Admission("text", **{"max_participants": 9} | terms))
+        return referee.join(key, name, referee.outline()["consent_digest"])
+
+
+def test_a_clip_that_peaks_above_one_is_not_clipped_and_stays_as_loud_as_the_rest(tmp_path):
+    audio = write_tones(tmp_path / "audio", "abc")
+    drum = np.random.default_rng(0).normal(0, 0.01, 5 * 44_100)
+    drum[::22_050] = 0.5
+    soundfile.write(audio / "drum.wav", drum, 44_100, subtype="FLOAT")
+    game = make_short_game(tmp_path, audio)
+    heard = []
+    with open_database(game) as database:
+        referee = Referee(game, database, Admission("text", 9))
+        for slot in range(
+            referee.join("key", None, referee.outline()["consent_digest"])["slot"], 6
+        ):
+            heard.append(soundfile.read(io.BytesIO(referee.audio("key", slot)))[0])
+            referee.answer("key", slot, "new", response_ms=1, replayed=False)
+    loudest = max(heard, key=np.max)
+    assert drum.max() / drum.std() * 0.1 > 4
+    assert np.abs(loudest / loudest.std() - drum / drum.std()).max() < 0.01
+    assert np.ptp(20 * np.log10(np.std(heard, axis=1))) < 0.2
+
+
+def test_the_noise_falls_3_db_an_octave():
+    hertz, power = welch(sounds.pink_noise(), 44_100, nperseg=4096)
+    band = (hertz > 100) & (hertz < 15_000)
+    slope = np.polyfit(np.log2(hertz[band]), 10 * np.log10(power[band]), 1)[0]
+    assert slope == pytest.approx(-3.01, abs=0.1)
+
+
+def test_all_bad_clips_are_named_at_once(tmp_path):
+    audio = write_tones(tmp_path / "audio", ["good"])
+    shutil.copy(audio / "good.wav", audio / "twin.wav")
+    (audio / "text.wav").write_text("no audio")
+    soundfile.write(audio / "silent.wav", np.zeros(40_000), 8000)
+    soundfile.write(audio / "short.wav", np.sin(np.arange(2400)) / 2, 8000)
+    soundfile.write(audio / "click.wav", np.eye(1, 220_500, 100)[0], 44_100)
+    with pytest.raises(InputError) as caught:
+        prepare(audio, tmp_path / "game")
+    causes = ["click in near", "0.30 s long", "is silent", "not readable", "same audio as 'good'"]
+    lines = str(caught.value).splitlines()
+    for name, cause, line in zip(
+        ["click", "short", "silent", "text", "twin"], causes, lines[:-1], strict=True
+    ):
+        assert f"{name}.wav: " in line
+        assert cause in line
+    assert lines[-1].startswith("5 of 6 clips")
+
+
+def test_a_manifests_times_choose_the_excerpt(tmp_path):
+    time = np.arange(20 * 8000) / 8000
+    soundfile.write(
+        tmp_path / "a.wav", np.sin(2 * np.pi * np.where(time < 9, 300, 700) * time), 8000
+    )
+    manifest = tmp_path / "list.csv"
+    manifest.write_text("File;Start;End;Group\na.wav;0:10,5;0:17;NA\n")
+    (clip,) = prepare(manifest, tmp_path / "game")
+    samples, rate = soundfile.read(tmp_path / "game/clips" / clip.file)
+    assert (len(samples), rate, clip.group) == (220_500, 44_100, "NA")
+    assert np.abs(np.fft.rfft(samples)).argmax() / 5 == pytest.approx(700, abs=5)
+    assert samples.std() == pytest.approx(0.1, rel=0.01)
+    manifest.write_text("file,start_s,end_s\na.wav,18,25\n")
+    with pytest.raises(InputError, match=r"list.csv, row 2: .*ends at 25 s"):
+        prepare(manifest, tmp_path / "game")
+
+
+def test_a_long_recording_gets_a_proposed_excerpt_that_can_be_edited(tmp_path):
+    (tmp_path / "audio").mkdir()
+    late = np.pad(np.sin(np.arange(6 * 8000) / 3) / 2, 5 * 8000)
+    soundfile.write(tmp_path / "audio/late.wav", late, 8000)
+    (clip,) = prepare(tmp_path / "audio", tmp_path / "game")
+    assert (clip.source_start_s, clip.source_end_s) == pytest.approx((5, 11), abs=0.1)
+    listed = tmp_path / "game/clips.excerpts.csv"
+    times = f"late,{clip.source_start_s},{clip.source_end_s},"
+    listed.write_text(listed.read_text().replace(times, "late,6,10,"))
+    (clip,) = prepare(tmp_path / "audio", tmp_path / "game")
+    assert (clip.source_start_s, clip.source_end_s) == (6, 10)
+
+
+def test_ytmm_rows_play_the_released_clips(tmp_path, root, assets):
+    manifest = tmp_path / "two.csv"
+    manifest.write_text("\n".join((root / "data/ytmm/clips.csv").read_text().splitlines()[:3]))
+    for clip in prepare(manifest, tmp_path / "game"):
+        released, _ = soundfile.read(assets / f"ytmm/clips/normalize_5s_intro_{clip.clip_id}.wav")
+        ours, _ = soundfile.read(tmp_path / "game/clips" / clip.file)
+        assert np.corrcoef(ours[::147], released[::160])[0, 1] > 0.999
+
+
+def test_a_game_inside_its_audio_folder_does_not_play_its_own_files(tmp_path):
+    game = make_game(tmp_path / "game", write_tones(tmp_path, "abcdefgh"))
+    (game / "export/audio").mkdir(parents=True)
+    write_tones(game / "export/audio", "z")
+    assert [entry.clip_id for entry in list_entries(tmp_path, game)] == list("abcdefgh")
+
+
+def test_a_game_can_change_until_somebody_joins(tmp_path):
+    make_short_game(tmp_path, break_s=5)
+    game = make_short_game(tmp_path, break_s=9)
+    join(game)
+    make_short_game(tmp_path, break_s=9)
+    with pytest.raises(InputError, match="would change its clips, break_s"):
+        make_short_game(tmp_path, write_tones(tmp_path / "more", "abcde"), break_s=5)
+    assert read_results(game).design.break_s == 9
+
+
+def test_terms_of_entry(tmp_path):
+    game = make_short_game(tmp_path)
+    with pytest.raises(Refusal, match="lacks your participant id"):
+        join(game, require_id=True)
+    first = join(game, name="p1", require_id=True, max_participants=1)
+    with pytest.raises(Refusal, match="no more participants"):
+        join(game, "other key", "p2", max_participants=1)
+    assert join(game, "other key", "p1", max_participants=0) == first
+
+
+def test_deals_stay_balanced_across_restarts(tmp_path):
+    game = make_short_game(tmp_path)
+    for number in range(8):
+        join(game, f"key {number}")
+    with closing(sqlite3.connect(game / "game.db")) as database:
+        targets = database.execute("SELECT json_extract(deal, '$[1]') FROM participants").fetchall()
+    assert sorted(clip for (clip,) in targets) == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+def test_a_newer_foreign_or_absent_database_is_refused(tmp_path):
+    game = make_short_game(tmp_path)
+    with closing(sqlite3.connect(game / "game.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match=r"has format 2, .* reads format 1"):
+        read_results(game)
+    for content, message in (b"", "not a game's database"), (b"text" * 99, "cannot be used"):
+        (game / "game.db").write_bytes(content)
+        with pytest.raises(InputError, match=f"game.db: .*{message}"):
+            read_results(game)
+    with pytest.raises(InputError, match="holds no game"):
+        read_results(tmp_path)
+
+
+def test_a_game_without_answers_exports_empty_tables_and_plans_nothing(tmp_path):
+    game = make_short_game(tmp_path)
+    for joined in 0, 1:
+        summary = export(game, tmp_path / "out", vigilance=0.6, max_false_alarms=1)
+        assert f"{joined} participants" in summary
+        assert "4 of 4 clips have no counted trial" in summary
+        with pytest.raises(InputError, match="pilot's 0 trials"):
+            pilot_evidence(game)
+        join(game)
+    with pytest.raises(InputError, match=r"schedule.csv is not from an export"):
+        export(game, tmp_path, vigilance=0.6, max_false_alarms=1)
+
+
+def test_consent_text_as_notepad_saves_it(tmp_path):
+    assert "voluntary" in consent_text(tmp_path)
+    (tmp_path / "consent.txt").write_bytes("# Étude\r\n\r\nOui\r\n".encode("utf-8-sig"))
+    assert consent_text(tmp_path) == "# Étude\n\nOui"
+    for content, message in ("Étude".encode("utf-16"), "UTF-8"), (b" \n", "empty"):
+        (tmp_path / "consent.txt").write_bytes(content)
+        with pytest.raises(InputError, match=f"consent.txt: .*{message}"):
+            consent_text(tmp_path)
+
+
+def test_the_token_is_private_lasting_and_never_weak(tmp_path):
+    assert researcher_token(tmp_path) == researcher_token(tmp_path)
+    assert (tmp_path / "token.txt").stat().st_mode & 0o077 == 0
+    (tmp_path / "token.txt").write_text("\n")
+    with pytest.raises(InputError, match="16 or more"):
+        researcher_token(tmp_path)
+
+
+def test_one_server_a_game(tmp_path):
+    with sole_use(tmp_path), pytest.raises(InputError, match="another server"), sole_use(tmp_path):
+        pass
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, memorability.cli.game; print({'numpy', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
