@@ -1,20 +1,25 @@
-"""Hit Song Science: one rule a stage of `memorability.graph.hits`."""
+# Hit Song Science: one rule a stage of `memorability.graph.hits`.
+
+from memorability.graph.hits import downloads_clips
 
 for stage in runnable("hits"):
 
     rule:
         name:
             stage.name.replace("/", "_")
+        # This job fetches the released clips, and a cluster's nodes may have no network.
+        localrule: downloads_clips(plan.params, stage)
         input:
             inputs(stage),
         output:
             [update(path) for path in outputs(stage)],
         log:
             f"work/logs/{stage.name}.log",
+        threads: 8 if stage.tracked_receipt else 1
         params:
             stage=stage.name,
         shell:
-            RUN_STAGE
+            f"LOKY_MAX_CPU_COUNT={{threads}} {RUN_STAGE}"
 
 
 rule hits:

@@ -1,0 +1,105 @@
+"""Figures 10.3 to 10.5."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
+
+from memorability.hits.names import POPULARITY
+from memorability.hits.report.results import WORDS, Results
+from memorability.report.style import COLOURS, new_figure
+
+# A set keeps its colour in every figure and data set.
+_COLOUR = dict(zip(("generic", "specific", "supplied", "dummy", "lyrics"), COLOURS, strict=False))
+_GREY = COLOURS[-1]
+_LOWEST_PERCENT = 0.1
+
+
+def ranked_figure(results: Results) -> Figure:
+    """Figure 10.3: min-F against its rank, on log-log axes."""
+    figure, axes = _frame(results, "Labels ranked by min-F", "Rank of the label", "Min-F (%)")
+    for percent, style in _curves(results):
+        ranks = np.arange(1, len(percent) + 1)
+        axes.plot(ranks, np.sort(percent)[::-1].clip(_LOWEST_PERCENT), marker=".", **style)
+    _log_scale(axes, "x", (1, 2, 3, 5))
+    _log_scale(axes, "y", (1, 2, 3, 5, 7))
+    axes.legend()
+    return figure
+
+
+def cumulated_figure(results: Results) -> Figure:
+    """Figure 10.4: how many labels reach each min-F."""
+    figure, axes = _frame(
+        results, "Cumulated distribution of min-F", "Min-F (%)", "Labels that reach it (%)"
+    )
+    for percent, style in _curves(results):
+        left = np.linspace(100, 0, len(percent) + 1)
+        axes.step([0, *np.sort(percent), 100], [*left, 0], where="post", **style)
+    axes.set_xlim(0, 100)
+    axes.legend()
+    return figure
+
+
+def gain_figure(results: Results) -> Figure:
+    """Figure 10.5: gain over the oracle against the size of the training set."""
+    figure, axes = _frame(
+        results,
+        "Gain over the oracle against training size",
+        "Titles in the balanced training subset",
+        "Gain (min-F points)",
+    )
+    for rows, style in _sets(results):
+        faces = np.where(rows["found"], style["color"], "none")
+        popular = rows["label"].isin(POPULARITY).to_numpy()
+        for marker, chosen in (("o", ~popular), ("D", popular)):
+            axes.scatter(
+                rows.loc[chosen, "n_train"],
+                rows.loc[chosen, "gain"],
+                s=22,
+                marker=marker,
+                edgecolors=style["color"],
+                facecolors=faces[chosen],
+            )
+        axes.plot([], [], "s", **style)
+    axes.plot([], [], "o", color=_GREY, label="filled: passes the permutation test")
+    if len(results.popularity):
+        axes.plot([], [], "D", color=_GREY, fillstyle="none", label="diamond: popularity")
+    axes.axhline(0, color=_GREY, linewidth=0.8)
+    sizes = results.labels["n_train"]
+    _log_scale(axes, "x", (1, 2, 5))
+    axes.set_xlim(sizes.min() / 1.7, sizes.max() * 1.7)
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+def _frame(results: Results, title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
+    figure = new_figure(6.0, 3.8)
+    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
+    absent = [features for features in ("generic", "specific") if not results.has(features)]
+    axes.set_title(f"{title} ({' and '.join(absent)}: absent)" if absent else title)
+    return figure, axes
+
+
+def _sets(results: Results) -> Iterator[tuple[pd.DataFrame, dict]]:
+    for features, colour in _COLOUR.items():
+        if results.has(features):
+            yield results.of(features), {"color": colour, "label": WORDS[features]}
+
+
+def _curves(results: Results) -> Iterator[tuple[np.ndarray, dict]]:
+    """Each set's min-F in percent, then the oracle's."""
+    for rows, style in _sets(results):
+        yield 100 * rows["min_f"].to_numpy(), style
+    oracle = results.labels.drop_duplicates("label")["oracle"].to_numpy()
+    yield 100 * oracle, {"color": _GREY, "label": "oracle", "linestyle": "--"}
+
+
+def _log_scale(axes: Axes, which: str, steps: tuple[int, ...]) -> None:
+    axes.set(**{f"{which}scale": "log"})
+    axis = getattr(axes, f"{which}axis")
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(FormatStrFormatter("%g"))
+    axis.set_minor_locator(NullLocator())

@@ -1,0 +1,51 @@
+"""Tables 10.1 and 10.2 beside the chapter's values, and the tables that go beyond it."""
+
+import numpy as np
+import pandas as pd
+
+from memorability.hits.names import LEVELS, POPULARITY
+from memorability.hits.report import published
+from memorability.hits.report.results import ABSENT, WORDS, Results
+
+
+def gains_table(results: Results) -> pd.DataFrame:
+    """Table 10.1. A column holds the gains from its number up to the next."""
+    columns = [*map(str, published.GAINS), "below 0"]
+    edges = [-np.inf, *reversed(published.GAINS), np.inf]
+    rows: list[list[object]] = []
+    for features in ("specific", "generic", "supplied", "lyrics", "dummy"):
+        chapter = published.LABELS_BY_GAIN.get(features)
+        if results.has(features):
+            counts, _ = np.histogram(results.of(features)["gain"], edges)
+            rows.append([WORDS[features], "ours", *counts[::-1].tolist()])
+        elif chapter:
+            rows.append([WORDS[features], "ours", *[ABSENT] * len(columns)])
+        if chapter:
+            rows.append([features, "chapter", *chapter, None])
+    return pd.DataFrame(rows, columns=["features", "source", *columns], dtype=object)
+
+
+def popularity_table(results: Results) -> pd.DataFrame:
+    """Table 10.2, min-F in percent, with a row a feature set."""
+    scored = results.popularity
+    ours = {(row.label, row.features): row.min_f for row in scored.itertuples()}
+    ours |= {(row.label, "oracle"): row.oracle for row in scored.itertuples()}
+    shown = published.POPULARITY_MIN_F.keys() | {features for _, features in ours}
+    rows = []
+    for features in [name for name in WORDS if name in shown]:
+        row: dict[str, object] = {"features": WORDS[features]}
+        chapter = published.POPULARITY_MIN_F.get(features, (None,) * len(LEVELS))
+        for level, label, theirs in zip(LEVELS, POPULARITY, chapter, strict=True):
+            score = ours.get((label, features))
+            row[level] = ABSENT if score is None else round(100 * score, 1)
+            row[f"chapter_{level}"] = theirs
+        rows.append(row)
+    return pd.DataFrame(rows, dtype=object)
+
+
+def evidence_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """Some rows of labels.csv or of claim.csv, for people."""
+    wanted = ["label", "features", "classifier", "min_f", "ci_low", "ci_high", "chance", "oracle"]
+    table = rows.filter([*wanted, "auc", "p_value"] if "min_f" in rows else list(rows.columns))
+    numbers = dict.fromkeys(table.select_dtypes("number"), float)
+    return table.astype(numbers).assign(features=table["features"].map(WORDS))

@@ -1,0 +1,125 @@
+"""The verdict in plain words. Every sentence is computed from the scores."""
+
+import pandas as pd
+
+from memorability.hits.report.results import ABSENT, ACOUSTIC, ALPHA, WORDS, Results
+
+
+def headline(results: Results) -> str:
+    scored = results.popularity
+    acoustic = scored[scored["features"].isin(ACOUSTIC)]
+    if scored.empty:
+        return f"Popularity is {ABSENT} or too rare here, so only the other labels are tested."
+    if acoustic.empty:
+        return "There is no audio and no supplied feature, so the music itself is not tested."
+    best = _best(acoustic)
+    if not best.found:
+        return (
+            f"There is no evidence here that popularity can be learnt from {_origin(acoustic)}. "
+            f"The nearest is {_score(best)}."
+        )
+    return (
+        f"Popularity can be learnt from {_origin(acoustic[acoustic['found']])}: the classifier "
+        f"gets {(best.min_f - best.chance) / (1 - best.chance):.0%} of the way from chance to a "
+        f"perfect score. That is for {_score(best)}."
+    )
+
+
+def findings(results: Results, views: pd.DataFrame | None) -> list[str]:
+    """What supports or limits the headline."""
+    lines = [
+        _other_labels(results),
+        *(_other_set(results, features) for features in ("human", "lyrics", "dummy")),
+        _oracle_trap(results),
+        _earlier_claim(results),
+        _memorability(views),
+        _artists(results),
+    ]
+    return [line for line in lines if line]
+
+
+def _origin(rows: pd.DataFrame) -> str:
+    origins = {"supplied" if "supplied" in name else "audio" for name in rows["features"]}
+    return f"the {' and '.join(sorted(origins))} features"
+
+
+def _best(rows: pd.DataFrame) -> pd.Series:
+    return rows.sort_values(["p_value", "lift"], ascending=[True, False], kind="stable").iloc[0]
+
+
+def _score(row: pd.Series) -> str:
+    return (
+        f"{row.label} from the {WORDS[row.features]} set: min-F {row.min_f:.2f}, where chance "
+        f"gives {row.chance:.2f} (corrected p = {row.p_value:.3f})"
+    )
+
+
+def _other_labels(results: Results) -> str | None:
+    if results.others.empty:
+        return "No other label shows what the method can learn from these titles."
+    rows = results.others[results.others["features"].isin(ACOUSTIC)]
+    if rows.empty:
+        return None
+    alone = rows.loc[rows["p_uncorrected"] <= ALPHA, "label"].nunique()
+    return (
+        f"Of {rows['label'].nunique()} other labels, {_origin(rows)} find "
+        f"{rows.loc[rows['found'], 'label'].nunique()}, or {alone} before the correction for "
+        f"their number. The clearest is {_score(_best(rows))}."
+    )
+
+
+def _other_set(results: Results, features: str) -> str | None:
+    rows = results.popularity[results.popularity["features"] == features]
+    if rows.empty:
+        return None
+    if not rows["found"].any():
+        return f"The {WORDS[features]} set does not predict popularity."
+    return f"Popularity goes with the {WORDS[features]} set. The clearest is {_score(_best(rows))}."
+
+
+def _oracle_trap(results: Results) -> str | None:
+    unfound = results.labels[~results.labels["found"]]
+    if not (beating := unfound[unfound["gain"] > 0]).size:
+        return None
+    return (
+        f"Beating the oracle proves little. Of the {len(unfound)} classifiers that fail the "
+        f"permutation test, {len(beating)} still beat it, by {beating['gain'].mean():.1f} points "
+        "on average: one that is trained on a balanced subset says true more often."
+    )
+
+
+def _earlier_claim(results: Results) -> str | None:
+    rows = results.claim[~results.claim["features"].isin(["human", "dummy"])]
+    if rows.empty:
+        return None
+    best = rows.loc[rows["auc"].idxmax()]
+    passed = int((rows["p_value"] <= ALPHA).sum())
+    return (
+        f"On the earlier claim's terms, {passed} of {len(rows)} classifiers find hits from the "
+        f"music or lyrics. The largest area under the ROC curve is {best.auc:.2f}, where "
+        f"chance gives 0.50 ({best.classifier} on the {WORDS[best.features]} set, corrected "
+        f"p = {best.p_value:.3f})."
+    )
+
+
+def _memorability(views: pd.DataFrame | None) -> str | None:
+    if views is None:
+        return None
+    (row,) = views.itertuples()
+    if row.p_value > ALPHA:
+        answer = "There is no evidence that memorability goes with views"
+    else:
+        answer = f"More memorable clips have {'more' if row.spearman > 0 else 'fewer'} views"
+    return (
+        f"{answer}: Spearman {row.spearman:.2f} over {row.n} clips (95% interval "
+        f"{row.ci_low:.2f} to {row.ci_high:.2f}, p = {row.p_value:.3f})."
+    )
+
+
+def _artists(results: Results) -> str:
+    if count := results.summary["artists"]:
+        return f"Each of the {count:,} artists lies on one side of every split."
+    return (
+        "No artist is named, so one artist's titles can lie on both sides of a split. That can "
+        "raise the scores and lower the p-values."
+    )

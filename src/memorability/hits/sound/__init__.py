@@ -1,0 +1,1 @@
+"""The two acoustic feature sets, computed from a whole title."""

@@ -1,0 +1,17 @@
+"""The released YTMM clips, with their videos' views as popularity."""
+
+from memorability.data.assets import released_clip
+from memorability.hits.catalogue import Catalogue, Recording, popularity_labels, thirds
+from memorability.hits.sheet import viewed_clips
+from memorability.params.hits import Dataset
+
+
+def load(dataset: Dataset) -> Catalogue:
+    clips = viewed_clips(dataset)
+    return Catalogue(
+        str(dataset.table),
+        popularity_labels(thirds([clip.views for clip in clips])),
+        recordings=[
+            Recording(clip.id, clip.place, released_clip(clip.id, clip.sha256)) for clip in clips
+        ],
+    )

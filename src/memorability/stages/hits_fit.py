@@ -1,0 +1,26 @@
+"""Run the protocol on one data set, and keep its scores."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from memorability.data.frames import write_csv
+from memorability.files import write_json
+from memorability.graph.hits import results_folder
+from memorability.hits import names
+from memorability.hits.catalogue import Catalogue, load_catalogue
+from memorability.hits.experiment import run_experiment
+from memorability.params.hits import Protocol
+from memorability.params.study import Params
+
+
+def run(params: Params, name: str) -> None:
+    write_scores(load_catalogue(params.hits.datasets[name]), params.hits, results_folder(name))
+
+
+def write_scores(catalogue: Catalogue, protocol: Protocol, folder: Path) -> None:
+    audio = pd.read_parquet(folder / names.AUDIO_FEATURES) if catalogue.recordings else None
+    findings = run_experiment(catalogue, audio, protocol)
+    write_csv(folder / names.LABEL_SCORES, findings.labels)
+    write_csv(folder / names.CLAIM_SCORES, findings.claim)
+    write_json(folder / names.SUMMARY, findings.summary)
