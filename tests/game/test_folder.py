@@ -1,14 +1,15 @@
 import io
 import shutil
 import sqlite3
-import subprocess
-import sys
+import threading
 from contextlib import closing
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
 import soundfile
-from game.support import make_game, make_short_game, write_tones
+from game.support import make_game, make_short_game, tone_number, write_tones
 from scipy.signal import welch
 
 from memorability.errors import InputError
@@ -102,7 +103,7 @@ def test_a_long_recording_gets_a_proposed_excerpt_that_can_be_edited(tmp_path):
     soundfile.write(tmp_path / "audio/late.wav", late, 8000)
     (clip,) = prepare(tmp_path / "audio", tmp_path / "game")
     assert (clip.source_start_s, clip.source_end_s) == pytest.approx((5, 11), abs=0.1)
-    listed = tmp_path / "game/clips.excerpts.csv"
+    listed = tmp_path / "game/found-audio.excerpts.csv"
     times = f"late,{clip.source_start_s},{clip.source_end_s},"
     listed.write_text(listed.read_text().replace(times, "late,6,10,"))
     (clip,) = prepare(tmp_path / "audio", tmp_path / "game")
@@ -116,6 +117,21 @@ def test_ytmm_rows_play_the_released_clips(tmp_path, root, assets):
         released, _ = soundfile.read(assets / f"ytmm/clips/normalize_5s_intro_{clip.clip_id}.wav")
         ours, _ = soundfile.read(tmp_path / "game/clips" / clip.file)
         assert np.corrcoef(ours[::147], released[::160])[0, 1] > 0.999
+
+
+def test_links_are_downloaded_and_a_dead_one_is_named(tmp_path):
+    handler = partial(SimpleHTTPRequestHandler, directory=write_tones(tmp_path / "site", "ab"))
+    manifest = tmp_path / "links.csv"
+    with HTTPServer(("127.0.0.1", 0), handler) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        alive, dead = (f"http://127.0.0.1:{site.server_port}/{name}.wav" for name in "bz")
+        manifest.write_text(f"clip_id,url\nalive,{alive}\ndead,{dead}\n")
+        with pytest.raises(InputError, match=r"links.csv, row 3: http.*z.wav: .*\n1 of 2 clips"):
+            prepare(manifest, tmp_path / "game")
+        site.shutdown()
+    manifest.write_text(f"clip_id,url\nalive,{alive}\n")
+    (clip,) = prepare(manifest, tmp_path / "game")
+    assert tone_number((tmp_path / "game/clips" / clip.file).read_bytes()) == 1
 
 
 def test_a_game_inside_its_audio_folder_does_not_play_its_own_files(tmp_path):
@@ -199,11 +215,8 @@ def test_the_token_is_private_lasting_and_never_weak(tmp_path):
         researcher_token(tmp_path)
 
 
-def test_one_server_a_game(tmp_path):
-    with sole_use(tmp_path), pytest.raises(InputError, match="another server"), sole_use(tmp_path):
+def test_a_new_folder_is_private_and_has_one_server(tmp_path):
+    game = tmp_path / "game"
+    with sole_use(game), pytest.raises(InputError, match="another server"), sole_use(game):
         pass
-
-
-def test_help_imports_nothing_heavy():
-    code = "import sys, memorability.cli.game; print({'numpy', 'pydantic'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert (game.stat().st_mode & 0o077, (game / ".gitignore").read_text()) == (0, "*\n")

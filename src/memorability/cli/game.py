@@ -20,17 +20,6 @@ Items = Annotated[
 Schedule = Annotated[Path | None, Option(help="Your own schedule: slot, stage, item, role.")]
 
 
-def _is_a_number(value: float) -> float:
-    """A range lets NaN through."""
-    if value != value:
-        raise typer.BadParameter("it is not a number")
-    return value
-
-
-def _between_zero_and(highest: float, text: str) -> typer.models.OptionInfo:
-    return Option(min=0, max=highest, help=text, callback=_is_a_number)
-
-
 @app.command()
 def serve(
     context: typer.Context,
@@ -43,8 +32,8 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     items: Items = None,
     schedule: Schedule = None,
-    gap_s: Annotated[float, _between_zero_and(60, "Seconds of noise between clips.")] = _GAP_S,
-    break_s: Annotated[float, _between_zero_and(3600, "Seconds between stages.")] = _BREAK_S,
+    gap_s: Annotated[float, Option(min=0, max=60, help="Seconds of noise between clips.")] = _GAP_S,
+    break_s: Annotated[float, Option(min=0, max=3600, help="Seconds between stages.")] = _BREAK_S,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="For schedule and deals.")] = 0,
     cookies: Annotated[Path | None, Option(help="A cookies.txt for YouTube.")] = None,
     completion_code: Annotated[
@@ -90,10 +79,10 @@ def export(
     folder: Folder = _GAME,
     out: Annotated[Path | None, Option(help="Where to write. [default: DIR/export]")] = None,
     vigilance: Annotated[
-        float | None, _between_zero_and(1, "Drop those below this vigilance rate. [default: 0.6]")
+        float | None, Option(min=0, max=1, help="The vigilance rate to pass. [default: 0.6]")
     ] = None,
     max_false_alarms: Annotated[
-        float, _between_zero_and(1, "Drop participants above this false-alarm rate.")
+        float, Option(min=0, max=1, help="Drop participants above this false-alarm rate.")
     ] = 1,
 ) -> None:
     """Write the trials, scores and clips of a game, as the pipeline reads them."""
@@ -129,5 +118,5 @@ def plan(
         f"(about {minutes:.0f} min at the paper's pace).\n"
         f"About {needed.kept} will pass, giving {needed.trials_a_clip:.0f} trials a clip: "
         f"reliability {needed.reliability:.2f}, split-half consistency {needed.consistency:.2f}.\n"
-        f"This assumes clips and listeners like those of {pilot or 'the paper'}."
+        f"This assumes clips and listeners like those of the {'pilot' if pilot else 'paper'}."
     )

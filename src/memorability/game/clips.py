@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import soundfile
 
 from memorability.audio import clip
@@ -13,6 +14,7 @@ from memorability.audio.format import LONGEST_S
 from memorability.audio.samples import Audio
 from memorability.data.assets import fetch, released_clip
 from memorability.data.excerpts import Times, edited_times, excerpts_file, write_proposals
+from memorability.data.frames import write_csv
 from memorability.data.manifest import Entry, read_manifest
 from memorability.errors import AudioError, InputError
 from memorability.files import digest, read_json, replacing, sha256, write_json
@@ -43,8 +45,7 @@ def prepare_clips(
 ) -> list[Clip]:
     """Cut, stretch and level each entry. All bad ones are reported at once; good ones are kept."""
     located, problems = _locate(entries, folder, cookies)
-    # Proposed excerpts are listed beside the manifest; a folder of audio is left untouched.
-    manifest = folder / "clips.csv" if source.is_dir() else source
+    manifest = _write_manifest(entries, folder) if source.is_dir() else source
     edits = edited_times(manifest)
     by_file: dict[str, Clip] = {}
     proposals: dict[str, Times] = {}
@@ -87,6 +88,14 @@ def _folder_entries(source: Path, folder: Path) -> list[Entry]:
     if not entries:
         raise InputError(f"{source}: it holds no audio files")
     return list(entries.values())
+
+
+def _write_manifest(entries: Sequence[Entry], folder: Path) -> Path:
+    """Proposed excerpts are edited beside a manifest, so a folder of audio gets one."""
+    rows = [(entry.clip_id, str(Path(str(entry.file)).absolute())) for entry in entries]
+    path = folder / "found-audio.csv"
+    write_csv(path, pd.DataFrame(rows, columns=["clip_id", "file"]))
+    return path
 
 
 def _locate(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from memorability.errors import InputError
 from memorability.files import replacing, write_text
-from memorability.game.clips import list_entries, prepare_clips
 from memorability.game.database import create_database, open_database, read_design
 from memorability.game.design import CLIPS_FOLDER, DATABASE, Design
 from memorability.game.schedule import choose_schedule
@@ -28,6 +27,9 @@ def set_up(
     cookies: Path | None = None,
 ) -> None:
     """Create a game. One that exists is kept if it is the same, and replaced if nobody joined."""
+    # Imported late, so that a server that only resumes is up sooner.
+    from memorability.game.clips import list_entries, prepare_clips
+
     entries = list_entries(source, folder)
     schedule = choose_schedule(len(entries), items=items, file=schedule_file, seed=seed)
     clips = prepare_clips(entries, source, folder, cookies=cookies)

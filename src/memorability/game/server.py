@@ -9,6 +9,7 @@ import filelock
 import uvicorn
 
 from memorability.errors import InputError
+from memorability.files import write_text
 from memorability.game.api import HEADERS, create_app
 from memorability.game.database import open_database, read_design
 from memorability.game.folder import CONSENT, check_clips, consent_text, researcher_token
@@ -21,7 +22,10 @@ _KEEP_ALIVE_S = 30
 @contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
     """Two servers on one game would each balance only their own deals."""
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not folder.exists():
+        folder.mkdir(parents=True, mode=0o700)
+        # Participants' answers and the token must not be committed by accident.
+        write_text(folder / ".gitignore", "*\n")
     try:
         with filelock.FileLock(folder / ".lock", blocking=False):
             yield

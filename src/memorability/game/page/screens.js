@@ -31,10 +31,10 @@ export function fillIn(outline) {
     span.textContent = outline[span.dataset.outline];
   }
   $("with-breaks").hidden = outline.stages === 1;
-  for (const block of outline.consent.split(/\n\s*\n|^(# .*)$/m)) {
+  for (const block of outline.consent.split(/\n\s*\n|^(#[^\S\n].*)$/m)) {
     if (!block?.trim()) continue;
-    const element = document.createElement(block.startsWith("# ") ? "h1" : "p");
-    element.textContent = block.replace(/^# /, "").trim();
+    const element = document.createElement(/^#\s/.test(block) ? "h1" : "p");
+    element.textContent = block.replace(/^#\s/, "").trim();
     element.dir = "auto";
     $("consent-text").append(element);
   }
