@@ -1,5 +1,6 @@
 """The one place where audio files enter: any format that FFmpeg reads, as mono float32."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,6 +23,10 @@ SUFFIXES = frozenset(
 # A recorder that writes to a pipe puts a huge placeholder where the size belongs.
 _PLACEHOLDER_SIZE = 0x7F00_0000
 _LONGEST_OGG_PAGE = 65_307
+# Far above any recording, and low enough that sums of squares stay finite in float32.
+_LARGEST_SAMPLE = 1e10
+# Padding and stray tags reach the decoder as bad packets, in MP3 files that play well.
+_BAD_MP3_PACKETS = 5
 
 
 def audio_files(folder: Path) -> list[Path]:
@@ -61,8 +66,8 @@ def decode_blocks(path: Path, *, rate: int) -> Iterator[Audio]:
         resampler = soxr.ResampleStream(native_rate, rate, 1)
         count = 0
         for block in _mono_blocks(container, native_rate):
-            if not np.isfinite(block).all():
-                raise AudioError(f"{path}: it holds NaN or infinite samples")
+            if not (np.abs(block) < _LARGEST_SAMPLE).all():
+                raise AudioError(f"{path}: it holds NaN, infinite or absurdly large samples")
             count += len(block)
             _check_length(path, count / native_rate)
             yield resampler.resample_chunk(block)
@@ -93,19 +98,31 @@ def _opened(path: Path) -> Iterator[InputContainer]:
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise AudioError(f"{path}: it has no audio track")
             yield container
-    except (av.FFmpegError, OSError) as error:
+    # The ValueError is PyAV's, where the rate or the channels change part of the way through.
+    except (av.FFmpegError, OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
         raise AudioError(
-            f"{path}: it is not readable audio, or is cut off ({error.strerror})"
+            f"{path}: it is not readable audio, or is cut off ({cause}). "
+            "If it plays elsewhere, save it as WAV or FLAC"
         ) from error
 
 
 def _mono_blocks(container: InputContainer, native_rate: int) -> Iterator[Audio]:
     converter = av.AudioResampler(format="flt", rate=native_rate, frame_size=65_536)
-    for packet in container.demux(audio=0):
-        for frame in packet.decode():
-            frame.pts = None
-            yield from map(_mix_down, converter.resample(frame))
+    for frame in _frames(container):
+        frame.pts = None
+        yield from map(_mix_down, converter.resample(frame))
     yield from map(_mix_down, converter.resample(None))
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    spare = _BAD_MP3_PACKETS if container.format.name == "mp3" else 0
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            if (spare := spare - 1) < 0:
+                raise
 
 
 def _mix_down(frame: av.AudioFrame) -> Audio:
@@ -122,11 +139,18 @@ def _check_length(path: Path, seconds: float) -> None:
 def _promised_seconds(container: InputContainer) -> float:
     """The length that the header states, or 0 where FFmpeg only guesses it from the bit rate."""
     stream, name = container.streams.audio[0], container.format.name
-    stated = name == "flac" or "mp4" in name or (name == "mp3" and bool(stream.start_time))
-    if stated and stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
+    seconds = float((stream.duration or 0) * (stream.time_base or 0))
+    if name in ("flac", "ogg") or "mp4" in name:
+        return seconds
+    # A guess never needs more bytes than the file has. It counts tags at the end as audio.
+    if name == "mp3" and seconds * (stream.bit_rate or 0) / 8 > 1.01 * (container.size or 0):
+        return seconds
     if "webm" in name and len(container.streams) == 1:
         return (container.duration or 0) / av.time_base
+    # Beside a video track, only Matroska's tag gives the length of the audio.
+    tag = re.fullmatch(r"(\d\d):(\d\d):(\d\d)\.\d+", stream.metadata.get("DURATION", ""))
+    if "webm" in name and tag:
+        return 3600 * int(tag[1]) + 60 * int(tag[2]) + int(tag[3])
     return 0.0
 
 
@@ -138,6 +162,8 @@ def _ends_early(path: Path) -> bool:
         if head[:4] in (b"RIFF", b"FORM"):
             stated = int.from_bytes(head[4:], "little" if head[:4] == b"RIFF" else "big")
             return size + 64 < stated < _PLACEHOLDER_SIZE
+        if head[:4] == b"RF64":
+            return size + 64 < int.from_bytes(file.read(20)[12:], "little")
         if head[:4] == b"OggS":
             file.seek(max(0, size - _LONGEST_OGG_PAGE))
             last_page = file.read().rpartition(b"OggS\0")[2]

@@ -1,15 +1,17 @@
 """Find or download third-party files, and refuse any whose checksum is wrong."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from memorability.errors import AssetError
+from memorability.errors import AssetError, InputError
 from memorability.files import sha256
 
 VARIABLE = "MEMORABILITY_ASSETS"
+RETRIES = 2
 _CLIPS_URL = (
     "https://raw.githubusercontent.com/haiyin0922/Cloud-Computing-and-Big-Data-Analytics/"
     "c82ce86649bf496f196a2091257eed779a4d2b64/HW1/clips"
@@ -30,6 +32,8 @@ def registry() -> dict[str, Asset]:
 
 
 def released_clip(youtube_id: str, checksum: str) -> Asset:
+    if not re.fullmatch(r"[\w-]+", youtube_id):
+        raise InputError(f"{youtube_id!r} is no YouTube id, which audio.source: released needs")
     file = f"normalize_5s_intro_{youtube_id}.wav"
     return Asset(f"ytmm/clips/{file}", f"{_CLIPS_URL}/{file}", checksum)
 
@@ -53,20 +57,44 @@ def fetch(asset: Asset | str) -> Path:
 
 def _download(asset: Asset) -> Path:
     import pooch
+    from tqdm import tqdm
 
     path = cache_folder() / asset.name
+    store = pooch.Pooch(
+        path.parent,
+        base_url="",
+        registry={path.name: asset.sha256},
+        urls={path.name: asset.url},
+        retry_if_failed=RETRIES,
+    )
     try:
-        pooch.retrieve(
-            asset.url,
-            known_hash=asset.sha256,
-            fname=path.name,
-            path=path.parent,
-            downloader=pooch.HTTPDownloader(progressbar=True, timeout=30),
-        )
+        with tqdm(desc=asset.name, unit="B", unit_scale=True, delay=2, mininterval=2) as bar:
+            # pooch tests the bar for truth, which tqdm refuses while it has no total.
+            bar.total = 1
+            downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=30)
+            store.fetch(path.name, downloader=downloader)
     except (OSError, ValueError) as error:
-        cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
-        raise AssetError(
-            f"{asset.name} is missing, and its download failed ({cause}). Get it from {asset.url}, "
-            f"save it as {asset.name} under a folder, and set {VARIABLE} to that folder."
-        ) from error
+        raise _failure(asset, _cause(error)) from error
+    # With no checksum to tell, a host's error page would stay in the cache for good.
+    if not asset.sha256:
+        with path.open("rb") as file:
+            is_page = file.read(64).lstrip()[:1] in (b"", b"<")
+        if is_page:
+            path.unlink()
+            raise _failure(asset, "the server sent a web page or nothing")
     return path
+
+
+def _cause(error: Exception) -> str:
+    if type(error) is ValueError:
+        return "its checksum is wrong"
+    if (response := getattr(error, "response", None)) is not None:
+        return f"HTTP {response.status_code}"
+    return getattr(error, "strerror", None) or type(error).__name__
+
+
+def _failure(asset: Asset, cause: str) -> AssetError:
+    return AssetError(
+        f"{asset.name} is missing, and its download failed ({cause}). Get it from {asset.url}, "
+        f"save it as {asset.name} under a folder, and set {VARIABLE} to that folder."
+    )

@@ -9,8 +9,9 @@ import io
 from collections.abc import Mapping
 from pathlib import Path
 
-from memorability.data.manifest import excerpt_times
+from memorability.data.manifest import excerpt_times, read_manifest
 from memorability.data.sheets import guard, read_rows
+from memorability.errors import InputError
 from memorability.files import write_text
 
 COLUMNS = ("clip_id", "start_s", "end_s", "proposed_start_s", "proposed_end_s")
@@ -22,7 +23,14 @@ def excerpts_file(manifest: Path) -> Path:
 
 
 def edited_times(manifest: Path) -> dict[str, Times]:
-    return {clip: chosen for clip, (chosen, offer) in _read(manifest).items() if chosen != offer}
+    edits = {clip: chosen for clip, (chosen, offer) in _read(manifest).items() if chosen != offer}
+    # A spreadsheet saves the id 00123 as 123, and that edit would be lost without a word.
+    if edits and (unknown := edits.keys() - {entry.clip_id for entry in read_manifest(manifest)}):
+        raise InputError(
+            f"{excerpts_file(manifest)}: the edited clip {min(unknown)!r} is not in {manifest}; "
+            "type its id again as text, or delete its row"
+        )
+    return edits
 
 
 def write_proposals(manifest: Path, proposals: Mapping[str, Times]) -> None:
@@ -45,10 +53,12 @@ def _read(manifest: Path) -> dict[str, tuple[Times, Times]]:
     if not excerpts_file(manifest).exists():
         return {}
     rows = {}
-    for row in read_rows(excerpts_file(manifest), one_of=["clip_id"]):
+    for row in read_rows(excerpts_file(manifest), one_of=["clip_id"], may_be_empty=True):
+        if row.name("clip_id") in rows:
+            raise row.error(f"the id {row.name('clip_id')!r} is there twice")
         proposed = row.seconds("proposed_start_s"), row.seconds("proposed_end_s")
         start, end = excerpt_times(row)
-        rows[row.text("clip_id")] = (
+        rows[row.name("clip_id")] = (
             proposed if start is None or end is None else (start, end),
             proposed,
         )

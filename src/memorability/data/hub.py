@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from memorability.errors import AssetError
+from memorability.files import read_json
 
 _FILES = ["config.json", "model.safetensors"]
 
@@ -15,7 +16,19 @@ def model_folder(name: str) -> Path:
     for file in _FILES:
         if not (folder / file).is_file() or (folder / file).stat().st_size == 0:
             raise AssetError(f"{folder}: {file} is missing or empty; get it from the model's page")
+    _check_whole(folder)
     return folder
+
+
+def _check_whole(folder: Path) -> None:
+    """Opening reads the header alone, and holds the file's length against it."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        read_json(folder / "config.json")
+        safe_open(folder / "model.safetensors", framework="numpy")
+    except (ValueError, SafetensorError) as error:
+        raise AssetError(f"{folder} is damaged; get it again from the model's page") from error
 
 
 def _snapshot(name: str) -> Path:

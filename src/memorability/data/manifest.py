@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from memorability.audio.format import LONGEST_S, SHORTEST_S
-from memorability.data.sheets import Row, read_rows
+from memorability.data.sheets import Row, plain_name, read_rows
 from memorability.errors import InputError
 
 MAX_CLIPS = 200_000
@@ -19,9 +19,20 @@ ALIASES = {
     "file_name": "file",
     "link": "url",
     "youtube_url": "url",
-    "start": "start_s",
-    "end": "end_s",
+    "youtube_link": "url",
+    "youtube": "youtube_id",
+    "video_id": "youtube_id",
     "memorability": "score",
+} | {
+    # Times under a name that is not known would be passed over, and excerpts proposed instead.
+    f"{word}{unit}": column
+    for word, column in [
+        ("start", "start_s"),
+        ("begin", "start_s"),
+        ("end", "end_s"),
+        ("stop", "end_s"),
+    ]
+    for unit in ("", "_s", "_sec", "_secs", "_seconds", "_time", "_time_s", "time")
 }
 _YOUTUBE_ID = re.compile(r"[\w-]{11}", re.ASCII)
 
@@ -66,11 +77,11 @@ def read_manifest(path: Path, *, group_column: str = "group") -> list[Entry]:
 def clip_id(row: Row) -> str:
     """A row's `clip_id`, else its YouTube id or address, else its file's name less the suffix."""
     if row.has("clip_id"):
-        return row.text("clip_id")
+        return row.name("clip_id")
     if link := _link(row):
         return link[0]
     if row.has("file"):
-        return _file(row).stem
+        return plain_name(_file(row).stem)
     raise row.error(f"it names no clip: fill in {' or '.join(ID_COLUMNS)}")
 
 
@@ -95,6 +106,9 @@ def _entry(row: Row, group_column: str) -> Entry:
     score = row.number("score") if row.has("score") else None
     if score is not None and not 0 <= score <= 1:
         raise row.error(f"score {score:g} is not between 0 and 1")
+    checksum = row.cells.get("clip_sha256", "").lower()
+    if checksum and not re.fullmatch("[0-9a-f]{64}", checksum):
+        raise row.error(f"clip_sha256 {checksum!r} is not 64 hexadecimal digits")
     return Entry(
         clip_id=clip_id(row),
         place=row.place,
@@ -103,12 +117,12 @@ def _entry(row: Row, group_column: str) -> Entry:
         start_s=start_s,
         end_s=end_s,
         accompaniment_only=row.has("accompaniment_only") and row.flag("accompaniment_only"),
-        clip_sha256=row.cells.get("clip_sha256", "").lower() or None,
+        clip_sha256=checksum or None,
         score=score,
         n_trials=row.whole("n_trials") if row.has("n_trials") else None,
-        group=row.text(group_column) if row.has(group_column) else None,
+        group=row.name(group_column) if row.has(group_column) else None,
         views=row.whole("views") if row.has("views") else None,
-        country=row.cells.get("country") or None,
+        country=row.name("country") if row.has("country") else None,
     )
 
 

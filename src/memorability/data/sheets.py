@@ -1,25 +1,30 @@
 """The one reader of users' tables: CSV as people and spreadsheets save it."""
 
 import csv
-import io
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import charset_normalizer
 
 from memorability.errors import InputError
 
-MAX_BYTES = 512 * 2**20
+MAX_BYTES = 256 * 2**20
 MAX_ROWS = 5_000_000
 _LINES_ABOVE_HEADER = 20
-_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|DIV/0!|NUM!|NULL!)|Err:5\d\d")
-_GUARDED_FORMULA = re.compile(r"'[=+\-@]")
+# #NAME?, #DIV/0! and their like, in any language.
+_SPREADSHEET_ERROR = re.compile(r"#[\xa1\xbf]?[^\Wa-z\d]{3,}(/0)?[?!]|#N/[AD]|#NV|Err:5\d\d")
+_FORMULA = re.compile(r"['\s]*[=+\-@]")
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
+_SPLIT_NUMBER = re.compile(r"[-+]?[\d:]+,\d+ ?%?")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([,. '\u2019\xa0\u202f])\d{3}(\1\d{3})*")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([,. '\u2019\xa0\u202f])\d{3}(\1\d{3}){0,5}")
 _FLAGS = dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y"), True) | dict.fromkeys(
     ("0", "0.0", "0,0", "false", "no", "n"), False
 )
@@ -47,11 +52,17 @@ class Row:
     def text(self, column: str) -> str:
         """A cell that must be filled."""
         value = self.cells.get(column, "")
+        if column not in self.cells:
+            raise self.error(f"it needs {column}, and the header names no such column")
         if not value:
             raise self.error(f"{column} is empty")
         if _SPREADSHEET_ERROR.fullmatch(value):
             raise self.error(f"a spreadsheet replaced {column} with {value}; type it again as text")
         return unguard(value)
+
+    def name(self, column: str) -> str:
+        """A cell that is compared with others, such as an id."""
+        return plain_name(self.text(column))
 
     def number(self, column: str) -> float:
         """A finite number, with a decimal point or comma. 65% is 0.65."""
@@ -67,6 +78,9 @@ class Row:
         """A count: 0 or more, with or without separators between thousands."""
         value = self.text(column)
         grouped = _THOUSANDS.fullmatch(value)
+        decimal_mark = "," if self.delimiter == ";" else "."
+        if grouped and not grouped[2] and value.endswith(f"{decimal_mark}000"):
+            raise self.error(f"{column} {value!r} is ambiguous; write it with digits alone")
         number = int(value.replace(grouped[1], "")) if grouped else self.number(column)
         if number < 0 or number != int(number):
             raise self.error(f"{column} {value!r} is not a whole number of 0 or more")
@@ -77,7 +91,7 @@ class Row:
         value = self.text(column)
         if ":" not in value:
             return self.number(column)
-        clock = re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)", value)
+        clock = re.fullmatch(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)", value)
         if not clock:
             raise self.error(f"{column} {value!r} is not a time such as 83.5 or 1:23.5")
         hours, minutes, seconds = clock.groups("0")
@@ -93,11 +107,16 @@ class Row:
 def guard(text: str) -> str:
     """Text that a spreadsheet will not run. An id such as -abc can call nothing, and is kept."""
     harmless = re.fullmatch(r"-[\w-]*", text) or _NUMBER.fullmatch(text)
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) and not harmless else text
+    return f"'{text}" if _FORMULA.match(text) and not harmless else text
 
 
 def unguard(text: str) -> str:
-    return text[1:] if _GUARDED_FORMULA.match(text) else text
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def plain_name(text: str) -> str:
+    """Names that look alike are alike, whichever spaces, apostrophes and accents were typed."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u2019", "'").split())
 
 
 def column_name(header: str) -> str:
@@ -106,34 +125,71 @@ def column_name(header: str) -> str:
 
 
 def read_rows(
-    path: Path, *, one_of: Collection[str], aliases: Mapping[str, str] | None = None
+    path: Path,
+    *,
+    one_of: Collection[str],
+    aliases: Mapping[str, str] | None = None,
+    may_be_empty: bool = False,
 ) -> Iterator[Row]:
-    """Yield the filled rows under the first line that names a column in `one_of`.
+    """Yield the filled rows under the header: a line near the top that names a column in `one_of`.
 
     Column names go through `column_name`, then `aliases`. Cells stay text.
     """
     text = _read_text(path)
-    delimiter, header_line, columns = _find_header(path, text, one_of, aliases or {})
-    records = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line, found = header_line, 0
+    delimiter, header_line, header = _find_header(path, text, one_of, aliases or {})
+    columns = header[: max(index for index, name in enumerate(header) if name) + 1]
+    blank = dict.fromkeys(columns, "")
+    lines = _lines(text)
+    list(islice(_records(lines, delimiter, strict=False), header_line))
+    # Unless it is strict, the reader takes the rest of the file for the cell of an open quote.
+    records = _records(lines, delimiter, strict=True)
+    line, found = header_line, False
     try:
-        for line, record in enumerate(islice(records, header_line, None), header_line + 1):
+        for line, record in enumerate(records, header_line + 1):
             cells = [cell.strip().strip("\u200b\ufeff") for cell in record]
             if not any(cells):
                 continue
-            row = Row(path, line, dict(zip(columns, cells, strict=False)), delimiter)
-            if any(cells[len(columns) :]):
-                raise row.error(f"it has {len(cells)} cells, and the header {len(columns)}")
-            if len(cells) < len(columns):
-                row = Row(path, line, dict.fromkeys(columns, "") | dict(row.cells), delimiter)
-            found += 1
-            if found > MAX_ROWS:
-                raise InputError(f"{path}: it has more than the limit of {MAX_ROWS:,} rows")
+            row = Row(path, line, blank | dict(zip(columns, cells, strict=False)), delimiter)
+            _check_alignment(row, cells, named=len(columns), width=len(header))
+            found = True
             yield row
     except csv.Error as error:
-        raise InputError(f"{path}, row {line + 1}: {error}; is a quote left open?") from error
-    if not found:
+        raise InputError(
+            f"{path}, row {line + 1}: a quote is left open, text follows a closing quote, "
+            f"or a cell is too long ({error})"
+        ) from error
+    if not found and not may_be_empty:
         raise InputError(f"{path}: it has no rows under its header")
+
+
+def _check_alignment(row: Row, cells: list[str], *, named: int, width: int) -> None:
+    """Empty cells may be missing or spare at a row's end, unless that could hide a shift."""
+    ragged = not named <= len(cells) <= width
+    may_be_split = (
+        ragged
+        and row.delimiter == ","
+        and any(_SPLIT_NUMBER.fullmatch(",".join(pair)) for pair in pairwise(cells))
+    )
+    if may_be_split or any(cells[named:]):
+        raise row.error(
+            f"it has {len(cells)} cells, and the header {named}. Give each column one cell, "
+            f"and put quotes round any number or text that holds a {row.delimiter!r}"
+        )
+    for cell in cells:
+        if "\n" in cell or "\r" in cell:
+            # Two stray quotes in one column make a whole number of rows into one cell.
+            swallowed = (len(_LINE.findall(cell)) - 1) * (width - 1)
+            if ragged or cell.count(row.delimiter) == swallowed:
+                raise row.error("a cell runs on into the next rows; is a quote left open?")
+
+
+def _lines(text: str) -> Iterator[str]:
+    # StringIO would copy the text at four bytes a character.
+    return (line[0] for line in _LINE.finditer(text))
+
+
+def _records(lines: Iterator[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _read_text(path: Path) -> str:
@@ -141,31 +197,46 @@ def _read_text(path: Path) -> str:
         raise InputError(f"{path}: there is no such file")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: it is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    # With no sample to judge by, the library does not guess. It takes the first of these that
+    # decodes the whole file, so valid UTF-8 is always read as UTF-8.
     decoded = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
+        path,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=0,
+        preemptive_behaviour=False,
     ).best()
-    if decoded is None or "\0" in str(decoded):
+    if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path}: it is not a text table; save it as CSV UTF-8")
-    return str(decoded)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS + 1:
+        raise InputError(f"{path}: it has more than the limit of {MAX_ROWS:,} rows")
+    return text
 
 
 def _find_header(
     path: Path, text: str, one_of: Collection[str], aliases: Mapping[str, str]
 ) -> tuple[str, int, list[str]]:
-    """The delimiter, row number and column names of the widest line that could be the header."""
+    """The delimiter, row number and column names of the line that looks most like a header."""
     candidates = []
     for delimiter in ",;\t|":
-        top = io.StringIO(text[: csv.field_size_limit()], newline="")
-        records = csv.reader(top, delimiter=delimiter, skipinitialspace=True)
-        for line, record in enumerate(islice(records, _LINES_ABOVE_HEADER), 1):
-            names = [aliases.get(name, name) for name in map(column_name, record)]
-            if any(name in one_of for name in names):
-                candidates.append((delimiter, line, names))
+        top = islice(_records(_lines(text), delimiter, strict=False), _LINES_ABOVE_HEADER)
+        with suppress(csv.Error):  # with the wrong delimiter, a wide line is one huge cell
+            for line, record in enumerate(top, 1):
+                names = _column_names(record, aliases)
+                if any(name in one_of for name in names):
+                    candidates.append((delimiter, line, names))
     if not candidates:
         raise InputError(f"{path}: no header row names a column {' or '.join(one_of)}")
-    delimiter, line, names = max(candidates, key=lambda found: sum(map(bool, found[2])))
-    if repeated := [name for name in names if name and names.count(name) > 1]:
+    delimiter, line, names = max(
+        candidates, key=lambda found: sum(name[:1].isalpha() for name in found[2])
+    )
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{path}, row {line}: two columns are named {repeated[0]}")
-    while not names[-1]:
-        names.pop()
     return delimiter, line, names
+
+
+def _column_names(record: list[str], aliases: Mapping[str, str]) -> list[str]:
+    """An alias gives way to a column with the proper name."""
+    names = [column_name(cell) for cell in record]
+    usable = {alias: proper for alias, proper in aliases.items() if proper not in names}
+    return [usable.get(name, name) for name in names]

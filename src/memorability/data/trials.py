@@ -36,7 +36,7 @@ def read_trials(path: Path, *, known: Collection[str] | None = None) -> list[Tri
             clip_id(row),
             row.flag("hit"),
             row.whole("interval") if "interval" in row.cells else None,
-            row.text("participant") if "participant" in row.cells else None,
+            row.name("participant") if "participant" in row.cells else None,
             row.whole("fatigue") if "fatigue" in row.cells else None,
             row.text("role").lower() if "role" in row.cells else None,
         )

@@ -16,15 +16,17 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    # At the start of a row, these two would belong to the line break before it.
     "[": "{[}",
+    "*": "{*}",
 }
 
 
 def write_table(stem: Path, table: pd.DataFrame, *, decimals: int = 4) -> None:
     """Write `stem` with the suffixes .csv, .md and .tex."""
-    write_csv(stem.with_suffix(".csv"), table)
-    write_text(stem.with_suffix(".md"), to_markdown(table, decimals=decimals))
-    write_text(stem.with_suffix(".tex"), to_latex(table, decimals=decimals))
+    write_csv(Path(f"{stem}.csv"), table)
+    write_text(Path(f"{stem}.md"), to_markdown(table, decimals=decimals))
+    write_text(Path(f"{stem}.tex"), to_latex(table, decimals=decimals))
 
 
 def escape_markdown(text: str) -> str:
@@ -41,12 +43,16 @@ def to_markdown(table: pd.DataFrame, *, decimals: int = 4) -> str:
 def to_latex(table: pd.DataFrame, *, decimals: int = 4) -> str:
     """A `tabular` that needs the booktabs package."""
     header, *body = (
-        " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
-        for row in _cells(table, decimals)
+        " & ".join(map(_escape_latex, row)) + r" \\" for row in _cells(table, decimals)
     )
     alignment = "".join("r" if numeric else "l" for numeric in _numeric(table))
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _escape_latex(text: str) -> str:
+    """Two hyphens, as in some YouTube ids, would be set as a dash."""
+    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(str.maketrans(_LATEX)))
 
 
 def _numeric(table: pd.DataFrame) -> list[bool]:
@@ -60,7 +66,7 @@ def _cells(table: pd.DataFrame, decimals: int) -> Iterable[list[str]]:
             ""
             if pd.isna(cell)
             else f"{cell:z.{decimals}f}"
-            if isinstance(cell, float)
+            if pd.api.types.is_float(cell)
             else str(cell)
             for cell in row
         ]

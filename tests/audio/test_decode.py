@@ -1,0 +1,208 @@
+import io
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from hypothesis import given
+from hypothesis import strategies as st
+from loopback import serving
+from signals import encode, tone
+
+from memorability.audio import decode as decoding
+from memorability.audio.clip import prepare
+from memorability.audio.decode import audio_files, decode
+from memorability.audio.format import RATE
+from memorability.errors import AudioError
+
+CODECS = {
+    "a.m4a": "aac",
+    "a.webm": "libopus",
+    "a.opus": "libopus",
+    "a.mp3": "libmp3lame",
+    "a.flac": "flac",
+    "a.aiff": "pcm_s16be",
+    "a.wav": "pcm_s24le",
+    "film.mp4": "aac",
+    "film.mkv": "flac",
+}
+
+
+def chord(rate, seconds=3):
+    """It swells, so that a copy which is early or late does not match."""
+    notes = sum(tone(hz, seconds, rate=rate, peak=0.2) for hz in (220, 277, 1319))
+    return notes * np.linspace(0.1, 1, len(notes), dtype=np.float32)
+
+
+def error_db(samples, expected):
+    inner = slice(500, len(expected) - 500)
+    return 20 * np.log10(np.std(samples[inner] - expected[inner]) / np.std(expected))
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formats")
+    made = {
+        name: encode(folder / name, chord(48_000), codec, picture=name.startswith("film"))
+        for name, codec in CODECS.items()
+    }
+    for name in ("a.ogg", "a.rf64"):
+        soundfile.write(made.setdefault(name, folder / name), chord(48_000), 48_000)
+    return made
+
+
+def wav(path, samples, rate=RATE, subtype="FLOAT"):
+    soundfile.write(path, samples, rate, subtype=subtype)
+    return path
+
+
+@pytest.mark.parametrize("name", [*CODECS, "a.ogg", "a.rf64"])
+def test_every_format_gives_the_same_samples_within_its_codecs_error(files, name):
+    samples = decode(files[name], rate=RATE)
+    assert samples.dtype == np.float32
+    assert len(samples) / RATE == pytest.approx(3, abs=0.03)
+    assert error_db(samples, chord(RATE)) < -20
+
+
+@pytest.mark.parametrize("rate", [8000, 11_025, 44_100, 96_000, 192_000])
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_every_rate_and_depth_gives_the_same_samples(tmp_path, rate, subtype):
+    samples = decode(wav(tmp_path / "a.wav", chord(rate, 1), rate, subtype), rate=RATE)
+    assert len(samples) == RATE
+    assert error_db(samples, chord(RATE, 1)) < -60
+
+
+@pytest.mark.parametrize("channels", [2, 6, 12])
+def test_channels_are_averaged(tmp_path, channels):
+    samples = np.random.default_rng(0).uniform(-1, 1, (RATE, channels))
+    decoded = decode(wav(tmp_path / "a.wav", samples), rate=RATE)
+    np.testing.assert_allclose(decoded, samples.mean(axis=1), atol=1e-6)
+
+
+def test_released_clips_equal_another_decoders_samples(assets):
+    for path in audio_files(assets / "ytmm/clips")[:5]:
+        samples, rate = soundfile.read(path, dtype="float32")
+        np.testing.assert_array_equal(decode(path, rate=rate), samples)
+        expected = soxr.resample(samples, rate, RATE)
+        np.testing.assert_allclose(decode(path, rate=RATE), expected, atol=1e-6)
+
+
+def test_floats_above_full_scale_neither_wrap_nor_clip(tmp_path):
+    loud = 40 * chord(RATE)
+    np.testing.assert_allclose(decode(wav(tmp_path / "a.wav", loud), rate=RATE), loud, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["-a.wav", "50%d_a&b.wav", "http:a.wav", "caf\xe9.WAV", "a.mp3"])
+def test_a_files_name_does_not_matter(tmp_path, name):
+    path = wav(tmp_path / "plain.wav", chord(RATE)).rename(tmp_path / name)
+    np.testing.assert_array_equal(decode(path, rate=RATE), chord(RATE))
+
+
+def test_the_start_alone_equals_the_start_of_the_whole(files):
+    whole = decode(files["a.mp3"], rate=RATE)
+    np.testing.assert_array_equal(decode(files["a.mp3"], rate=RATE, until_s=1), whole[:RATE])
+    np.testing.assert_array_equal(decode(files["a.mp3"], rate=RATE, until_s=99), whole)
+
+
+@pytest.mark.parametrize("tail", [bytes(3000), b"TAG" + bytes(125)], ids=["padding", "tag"])
+def test_an_mp3_may_end_in_junk(files, tmp_path, tail):
+    (tmp_path / "a.mp3").write_bytes(files["a.mp3"].read_bytes() + tail)
+    assert error_db(decode(tmp_path / "a.mp3", rate=RATE), chord(RATE)) < -20
+
+
+def test_a_wav_that_was_written_to_a_pipe_is_whole(tmp_path):
+    content = bytearray(wav(tmp_path / "a.wav", chord(RATE), subtype="PCM_16").read_bytes())
+    content[4:8] = content[40:44] = b"\xff" * 4
+    (tmp_path / "a.wav").write_bytes(content)
+    assert len(decode(tmp_path / "a.wav", rate=RATE)) == 3 * RATE
+
+
+@pytest.mark.parametrize("name", [*CODECS, "a.ogg", "a.rf64"])
+def test_a_cut_off_file_is_refused(files, tmp_path, name):
+    content = files[name].read_bytes()
+    (tmp_path / name).write_bytes(content[: len(content) * 2 // 5])
+    with pytest.raises(AudioError, match=f"{name}: .*cut off"):
+        decode(tmp_path / name, rate=RATE)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "no such file"),
+        (lambda path: path.mkdir(), "no such file"),
+        (lambda path: path.touch(), "empty"),
+        (lambda path: path.write_text("clip_id,score\n" * 99), "not readable audio"),
+        (lambda path: wav(path, chord(RATE), rate=200), "claims 200 Hz"),
+        (lambda path: wav(path, np.zeros(0)), "no samples"),
+        (lambda path: wav(path, np.r_[chord(RATE), np.nan]), "NaN"),
+        (lambda path: wav(path, np.r_[chord(RATE), np.inf]), "infinite"),
+        (lambda path: wav(path, 1e38 * chord(RATE)), "large samples"),
+        (lambda path: wav(path, np.zeros(5 * RATE)), "silent"),
+        (lambda path: wav(path, chord(RATE, 0.3)), "0.30 s long"),
+        (
+            lambda path: encode(path.with_suffix(".mp4"), None, None, picture=True).rename(path),
+            "no audio track",
+        ),
+    ],
+)
+def test_unusable_audio_is_refused_with_its_name_and_cause(tmp_path, make, cause):
+    path = tmp_path / "song.wav"
+    make(path)
+    with pytest.raises(AudioError, match=rf"song\.wav: .*{cause}"):
+        prepare(decode(path, rate=RATE), name=str(path))
+
+
+def test_a_change_of_rate_part_way_is_refused(files, tmp_path):
+    other = encode(tmp_path / "b.mp3", chord(32_000), "libmp3lame", rate=32_000)
+    (tmp_path / "joined.mp3").write_bytes(files["a.mp3"].read_bytes() + other.read_bytes())
+    with pytest.raises(AudioError, match=r"joined\.mp3: .*save it as WAV"):
+        decode(tmp_path / "joined.mp3", rate=RATE)
+
+
+def test_a_playlist_opens_nothing_else(files, tmp_path):
+    with serving() as site:
+        song = site.add("/a.mp3", files["a.mp3"].read_bytes())
+        playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\n{song}\n#EXT-X-ENDLIST\n"
+        (tmp_path / "a.m3u8").write_text(playlist)
+        with pytest.raises(AudioError, match="not readable audio"):
+            decode(tmp_path / "a.m3u8", rate=RATE)
+        assert site.requests == []
+
+
+def test_files_past_the_limits_are_refused_from_their_headers(tmp_path):
+    """Both files are sparse, so that they take no room."""
+    size = 4 * 3600 * 8000
+    header = struct.pack(
+        "<4sI8sIHHIIHH", b"RIFF", size + 36, b"WAVEfmt ", 16, 1, 1, 8000, 8000, 1, 8
+    )
+    for length, cause in [(size + 44, "limit of 3 hours"), (decoding.MAX_BYTES + 1, "8 GiB")]:
+        with (tmp_path / "long.wav").open("wb") as file:
+            file.write(header + struct.pack("<4sI", b"data", size))
+            file.truncate(length)
+        with pytest.raises(AudioError, match=cause):
+            decode(tmp_path / "long.wav", rate=RATE, until_s=1)
+
+
+@given(data=st.data(), kind=st.sampled_from(["WAV", "FLAC", "MP3", "OGG", "AIFF"]))
+def test_a_damaged_file_gives_finite_samples_or_an_audio_error(tmp_path_factory, data, kind):
+    buffer = io.BytesIO()
+    soundfile.write(buffer, chord(8000, 0.5), 8000, format=kind)
+    content = bytearray(buffer.getvalue())
+    for place, value in data.draw(
+        st.dictionaries(st.integers(0, 200), st.integers(0, 255))
+    ).items():
+        content[place] = value
+    path = tmp_path_factory.getbasetemp() / f"damaged.{kind}"
+    path.write_bytes(content)
+    try:
+        assert np.isfinite(decode(path, rate=RATE)).all()
+    except AudioError as error:
+        assert str(path) in str(error)
+
+
+def test_a_folder_lists_its_audio_and_passes_over_the_rest(tmp_path):
+    for name in ["b.MP3", "in/a.wav", "._b.mp3", ".trash/c.wav", "notes.txt", "d.wav/e.jpg"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert audio_files(tmp_path) == [tmp_path / "b.MP3", tmp_path / "in/a.wav"]
