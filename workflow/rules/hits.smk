@@ -7,14 +7,14 @@ for stage in runnable("hits"):
     rule:
         name:
             stage.name.replace("/", "_")
-        # This job fetches the released clips, and a cluster's nodes may have no network.
-        localrule: downloads_clips(plan.params, stage)
         input:
             inputs(stage),
         output:
             [update(path) for path in outputs(stage)],
         log:
             f"work/logs/{stage.name}.log",
+        # This job fetches the released clips, and a cluster's nodes may have no network.
+        localrule: downloads_clips(plan.params, stage)
         threads: 8 if stage.tracked_receipt else 1
         params:
             stage=stage.name,

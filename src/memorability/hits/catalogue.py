@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from memorability.data.assets import Asset
+from memorability.data.sheets import plain_name
 from memorability.hits.names import POPULARITY, SMALLEST_SUBSET
 from memorability.params.hits import Dataset
 
@@ -44,7 +45,7 @@ class Catalogue:
     def artist_codes(self) -> np.ndarray:
         """Codes from 0. `ABBA` is `Abba`, and a title with no artist stands alone."""
         names = self.artists or [""] * len(self.labels)
-        keys = [plain_name(name) or row for row, name in enumerate(names)]
+        keys = [name_key(name) or row for row, name in enumerate(names)]
         return pd.factorize(np.array(keys, object))[0]
 
 
@@ -52,9 +53,9 @@ def load_catalogue(dataset: Dataset) -> Catalogue:
     return importlib.import_module(f"memorability.{dataset.module}").load(dataset)
 
 
-def plain_name(name: str) -> str:
+def name_key(name: str) -> str:
     """One spelling for an artist or tag, whatever its case, spaces, encoding or final stop."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+    return plain_name(unicodedata.normalize("NFKC", name)).casefold().removesuffix(".")
 
 
 def thirds(counts: Sequence[float] | np.ndarray) -> np.ndarray:

@@ -22,6 +22,9 @@ from memorability.hits.threads import in_threads
 from memorability.params.study import Params
 from memorability.progress import progress
 
+# The longest title takes 3 GB.
+_TITLES_AT_ONCE = 8
+
 
 def run(params: Params, name: str) -> None:
     write_audio_features(load_catalogue(params.hits.datasets[name]), results_folder(name))
@@ -46,7 +49,8 @@ def write_audio_features(catalogue: Catalogue, folder: Path) -> None:
         return None
 
     with threadpool_limits(1):
-        _refuse([problem for problem in in_threads(extract, waiting, "titles") if problem])
+        problems = in_threads(extract, waiting, "titles", at_most=_TITLES_AT_ONCE)
+    _refuse([problem for problem in problems if problem])
     merged = pa.concat_tables(pq.ParquetFile(row).read() for row in rows.values())
     with replacing(folder / AUDIO_FEATURES) as scratch:
         pq.write_table(merged.combine_chunks(), scratch, compression="zstd", use_dictionary=False)

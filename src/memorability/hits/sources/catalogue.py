@@ -12,7 +12,7 @@ from memorability.errors import InputError
 from memorability.hits.catalogue import (
     Catalogue,
     Recording,
-    plain_name,
+    name_key,
     popularity_labels,
     tag_labels,
     thirds,
@@ -88,7 +88,7 @@ def _check_unique(rows: list[Row]) -> None:
     seen: dict[tuple[str, object], int] = {}
     for row in rows:
         for column in [name for name in ("id", "file") if name in row.cells]:
-            value = audio_file(row).resolve() if column == "file" else row.text(column)
+            value = audio_file(row).resolve() if column == "file" else row.name(column)
             if (line := seen.setdefault((column, value), row.line)) != row.line:
                 raise row.error(f"the {column} {row.text(column)!r} is also in row {line}")
 
@@ -133,7 +133,7 @@ def _level(row: Row, column: str) -> int:
 def _tags(rows: list[Row], kind: str) -> list[set[str]]:
     columns = [name for name, its_kind in _TAG_COLUMNS.items() if its_kind == kind]
     cells = [",".join(row.text(name) for name in columns if row.has(name)) for row in rows]
-    return [{plain_name(tag) for tag in re.split("[,;|]", cell)} - {""} for cell in cells]
+    return [{name_key(tag) for tag in re.split("[,;|]", cell)} - {""} for cell in cells]
 
 
 def _texts(rows: list[Row], column: str) -> list[str] | None:

@@ -1,0 +1,192 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from memorability.errors import InputError
+from memorability.hits import classifiers, scores
+from memorability.hits.catalogue import Catalogue, popularity_labels, thirds
+from memorability.hits.classifiers import Training
+from memorability.hits.experiment import run_experiment
+from memorability.hits.sampling import balanced_halves, balanced_subsets
+from memorability.hits.text import letter_counts, topic_shares
+from memorability.params.hits import Protocol
+
+QUICK = Protocol(splits=2, permutations=199)
+seeds = st.integers(0, 2**32 - 1)
+
+
+def training_of(truth, rng, artists=None):
+    artists = np.arange(len(truth)) if artists is None else artists
+    return Training(truth, artists, balanced_subsets(truth, rng))
+
+
+def scored(catalogue, protocol=QUICK):
+    return run_experiment(catalogue, None, protocol).labels.set_index(["features", "label"])
+
+
+def test_the_shared_kernel_gives_scikit_learns_decisions():
+    rng = np.random.default_rng(0)
+    known, new = rng.normal(size=(2, 600, 5)) * [1, 10, 100, 1e-3, 1]
+    truth = known[:, :1] + rng.normal(size=(600, 5)) > [0, 0.1, 0.2, 1, 2.5]
+    training = training_of(truth, rng)
+    ours = classifiers.svm(training, known, new)
+    scale = StandardScaler().fit(known).transform
+    for label, subset in enumerate(training.subsets):
+        plain = SVC(gamma=1 / 5).fit(scale(known[subset]), truth[subset, label])
+        assert ours[:, label] == pytest.approx(plain.decision_function(scale(new)), abs=0.005)
+
+
+@pytest.mark.parametrize("classifier", [classifiers.svm, classifiers.boosting])
+def test_a_decision_does_not_depend_on_the_other_test_titles(classifier):
+    rng = np.random.default_rng(0)
+    known, new = rng.normal(size=(2, 100, 4))
+    training = training_of(known[:, :1] > 0, rng)
+    with_outliers = classifier(training, known, np.vstack([new, 1e90 * new]))
+    assert with_outliers[:100] == pytest.approx(classifier(training, known, new))
+    assert scores.area_under_roc(new[:, :1] > 0, with_outliers[:100]) > 0.9
+
+
+@pytest.mark.parametrize("classifier", [classifiers.svm, classifiers.boosting])
+def test_constant_features_decide_nothing(classifier):
+    training = training_of(np.arange(40)[:, None] < 15, np.random.default_rng(0))
+    assert np.ptp(classifier(training, np.ones((40, 3)), np.ones((9, 3)))) == 0
+
+
+def test_the_corrections_inputs_are_out_of_sample_even_for_an_artist():
+    rng = np.random.default_rng(0)
+    artists = np.repeat(np.arange(100), 3)
+    known, truth = rng.normal(size=(100, 30))[artists], (rng.random((100, 8)) < 0.5)[artists]
+    training = training_of(truth, rng, artists)
+    held_out = classifiers.held_out_decisions(training, known, rng)
+    assert scores.area_under_roc(truth, classifiers.svm(training, known, known)).mean() > 0.95
+    assert scores.area_under_roc(truth, held_out).mean() == pytest.approx(0.5, abs=0.08)
+
+
+def test_the_correction_helps_a_rare_label_that_a_common_one_implies():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(1600, 40))
+    common = features[:, :10].sum(axis=1) > 0
+    labels = pd.DataFrame({"common": common, "rare": common & (rng.random(1600) < 0.08)})
+    auc = scored(Catalogue("made", labels, supplied=features))["auc"]
+    assert auc["corrected_supplied", "rare"] > auc["supplied", "rare"] + 0.04
+
+
+def test_a_planted_label_is_found_and_shuffled_labels_are_not():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(400, 8))
+    planted = features[:, 0] + features[:, 1] ** 2 + 0.5 * rng.normal(size=400) > 1.3
+    labels = {"planted": planted} | {f"shuffled {n}": rng.permutation(planted) for n in range(20)}
+    table = scored(Catalogue("made", pd.DataFrame(labels), supplied=features))
+    assert set(table.index[table["p_value"] <= 0.05]) == {
+        ("supplied", "planted"),
+        ("corrected_supplied", "planted"),
+    }
+    assert table.loc[("supplied", "planted"), "min_f"] > 0.7
+    shuffled = table.drop(index="planted", level="label").mean()
+    assert shuffled["min_f"] > shuffled["oracle"] + 0.03
+    assert shuffled["min_f"] == pytest.approx(shuffled["chance"], abs=0.02)
+
+
+def test_knowing_the_artist_passes_for_learning_until_artists_are_kept_apart():
+    rng = np.random.default_rng(0)
+    artists = np.repeat(np.arange(60), rng.integers(4, 12, 60))
+    features = rng.normal(size=(60, 12))[artists] + 0.1 * rng.normal(size=(len(artists), 12))
+    labels = pd.DataFrame({"luck": artists % 2 == 0, "real": features[:, :6].sum(axis=1) > 0})
+    mixed = Catalogue("made", labels, supplied=features)
+    apart = scored(replace(mixed, artists=[f"band {code}" for code in artists]))["p_value"]
+    assert scored(mixed)["p_value"]["supplied", "luck"] <= 0.05
+    assert apart["supplied", "luck"] > 0.05 >= apart["supplied", "real"]
+
+
+def test_human_labels_predict_only_popularity_and_never_see_it():
+    rng = np.random.default_rng(0)
+    labels = popularity_labels(thirds(rng.random(300))).assign(other=rng.random(300) < 0.5)
+    table = scored(Catalogue("made", labels))
+    assert list(table.loc["human"].index) == list(labels.columns[:3])
+    assert (table["p_value"] > 0.05).all()
+
+
+def test_a_label_with_under_twenty_training_titles_is_left_out_and_listed():
+    rows = np.arange(200)
+    labels = pd.DataFrame({"even": rows % 2 == 0, "rare": rows < 18, "all": rows >= 0})
+    found = run_experiment(Catalogue("made", labels, supplied=rows[:, None]), None, QUICK)
+    assert set(found.labels["label"]) == {"even"}
+    assert found.summary["too_rare"] == ["rare", "all"]
+
+
+def test_halves_balance_hundreds_of_labels():
+    rng = np.random.default_rng(0)
+    truth = rng.random((3001, 200)) < np.geomspace(0.01, 0.9, 200)
+    train = balanced_halves(truth, np.arange(3001), rng)
+    rates = truth.mean(axis=0)
+    gaps = truth[train].mean(axis=0) - truth[~train].mean(axis=0)
+    assert train.sum() in (1500, 1501)
+    # A plain random split has a largest gap of about 3 standard errors.
+    assert np.abs(gaps / np.sqrt(4 * rates * (1 - rates) / 3001)).max() < 1.2
+
+
+@given(seeds, st.integers(1, 12))
+def test_an_artist_stays_on_one_side_and_subsets_are_the_largest_balanced(seed, most):
+    rng = np.random.default_rng(seed)
+    artists = rng.permutation(np.repeat(np.arange(30), rng.integers(1, most + 1, 30)))
+    truth = rng.random((len(artists), 4)) < rng.random(4)
+    train = balanced_halves(truth, artists, rng)
+    assert set(artists[train]).isdisjoint(artists[~train])
+    assert 0.38 < train.mean() < 0.62
+    for column, subset in zip(truth.T, balanced_subsets(truth, rng, among=train), strict=True):
+        rarer = min(column[train].sum(), (~column[train]).sum())
+        assert train[subset].all()
+        assert len(set(subset)) == 2 * column[subset].sum() == 2 * rarer
+
+
+@given(st.lists(st.integers(0, 30), min_size=1, max_size=60))
+def test_thirds_keep_order_and_ties(counts):
+    levels = pd.Series(thirds(counts)).groupby(np.array(counts))
+    assert (levels.nunique() == 1).all()
+    assert levels.first().is_monotonic_increasing
+    assert np.bincount(thirds(range(3 * len(counts)))).tolist() == [len(counts)] * 3
+
+
+def test_a_hit_flag_gives_low_and_high():
+    assert thirds([0, 1, 1, 1, 1]).tolist() == [0, 2, 2, 2, 2]
+
+
+def test_letters_are_counted_whatever_their_case_or_accent():
+    accented, other_script = letter_counts(["Ébène 2!", "東京"])
+    assert {chr(97 + at): n for at, n in enumerate(accented) if n} == {"b": 1, "e": 3, "n": 1}
+    assert not other_script.any()
+
+
+def lyrics_on(themes, rng):
+    return [" ".join(f"t{theme}w{word}" for word in rng.integers(9, size=25)) for theme in themes]
+
+
+def test_topics_are_the_planted_ones_and_come_from_training_lyrics_alone():
+    themes, train = np.arange(160) % 8, np.arange(160) < 80
+    lyrics = lyrics_on(themes, np.random.default_rng(0))
+    lyrics[-3:] = ["unseen unseen", "unseen", ""]
+    shares = topic_shares(lyrics, train, name="made")
+    assert shares.shape == (160, 8)
+    assert len(set(zip(themes[:-3], shares[:-3].argmax(axis=1), strict=True))) == 8
+    assert len(set(shares[:-3].argmax(axis=1))) == 8
+    assert not shares[-3:].any()
+    with pytest.raises(InputError, match=r"made: .*too few words"):
+        topic_shares(["the and"] * 160, train, name="made")
+
+
+def test_the_earlier_claim_is_confirmed_where_lyrics_do_make_hits():
+    rng = np.random.default_rng(0)
+    themes = np.arange(180) % 9
+    catalogue = Catalogue("made", popularity_labels(themes // 3), lyrics=lyrics_on(themes, rng))
+    audio = pd.DataFrame(rng.normal(size=(180, 2)), columns=["generic_mfcc0_mean", "specific_a"])
+    claim = run_experiment(catalogue, audio, QUICK).claim.set_index(["features", "classifier"])
+    assert list(claim.loc["lyrics"].index) == ["svm", "boosting"]
+    assert (claim.loc[["lyrics", "mfcc_lyrics"], "auc"] > 0.9).all()
+    assert (claim.loc["lyrics", "p_value"] <= 0.05).all()
+    assert (claim.loc["mfcc", "p_value"] > 0.05).all()

@@ -1,0 +1,152 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.preprocessing import scale
+from threadpoolctl import threadpool_limits
+
+from memorability.errors import InputError
+from memorability.hits import sheet
+from memorability.hits.catalogue import load_catalogue
+from memorability.hits.experiment import run_experiment
+from memorability.hits.scores import area_under_roc
+from memorability.params.hits import Dataset, Protocol
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(table, encoding="utf-8", **keys):
+        text = table if isinstance(table, str) else table.to_csv(index=False)
+        (tmp_path / "songs.csv").write_bytes(text.encode(encoding))
+        return load_catalogue(Dataset(table=str(tmp_path / "songs.csv"), **keys))
+
+    return read
+
+
+def test_a_spreadsheets_catalogue_reads_as_the_clean_one(read, songs):
+    saved = songs.assign(
+        popularity=[f"{count:,}".replace(",", ".") for count in songs["popularity"]],
+        label_loud=songs["label_loud"].map({0: "FALSE", 1: "TRUE"}),
+    ).rename(columns=lambda name: name.title().replace("_", ": "))
+    text = saved.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
+    clean, other = read(songs), read(f"My songs\r\n\r\n{text};;;\r\n", "utf-8-sig")
+    pd.testing.assert_frame_equal(other.labels, clean.labels)
+    assert other.titles == clean.titles == songs["title"].tolist()
+    assert (other.supplied == songs.filter(like="feature_").to_numpy()).all()
+    assert clean.labels["popularity high"].sum() == 80
+    assert clean.labels["popularity high"][songs["popularity"].idxmax()]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@given(
+    st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=8), st.sampled_from([",.", ";,", "\t."])
+)
+def test_features_survive_any_dialect(read, values, marks):
+    table = pd.DataFrame({"id": range(len(values)), "feature_x": values})
+    text = table.to_csv(index=False, sep=marks[0], decimal=marks[1])
+    assert read(text).supplied[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize("cells", ["Low HIGH medium", "4.125 4.5 4.25", "999 1.200.000 1.001"])
+def test_popularity_is_words_fractions_or_counts(read, cells):
+    labels = read(
+        "id,plays\n" + "".join(map("{},{}\n".format, "abc", cells.split())), popularity="Plays"
+    ).labels
+    assert labels.to_numpy().argmax(axis=1).tolist() == [0, 2, 1]
+
+
+def test_tags_artists_and_unused_columns(read, songs):
+    got = read(
+        songs.assign(
+            genre=["Rock; Pop", "\uff52ock.", ""] * 80,
+            tags=["once"] + [""] * 239,
+            artist=["ABBA", " abba", "NA", "", "", "00123"] * 40,
+            year=1999,
+        )
+    )
+    assert got.labels.iloc[:, 5:].sum().to_dict() == {"genre pop": 80, "genre rock": 160}
+    assert got.artist_codes[:7].tolist() == [0, 0, 1, 2, 3, 4, 0]
+    assert got.unused == ["year"]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "cause"),
+    [
+        ("id", "00000", "also in row 2"),
+        ("id", "#NAME?", "spreadsheet replaced"),
+        ("popularity", "", "popularity is empty"),
+        ("popularity", "many", "not a number"),
+        ("label_loud", "2", "not 1 or 0"),
+        ("feature_a", "nan", "not a number"),
+        ("feature_a", "13,5", "use one decimal mark"),
+        ("feature_a", "1e200", "beyond the limit"),
+    ],
+)
+def test_a_bad_cell_is_refused_by_row(read, songs, column, cell, cause):
+    table = songs.astype(str)
+    table.loc[5, column] = cell
+    with pytest.raises(InputError, match=rf"songs\.csv, row 7: .*{cause}"):
+        read(table)
+
+
+def test_limits_and_named_columns_are_checked(read, songs, monkeypatch):
+    with pytest.raises(InputError, match="no column band"):
+        read(songs, artist="band")
+    with pytest.raises(InputError, match=r"row 3: the file '\./a\.wav' is also in row 2"):
+        read("file\na.wav\n./a.wav\n")
+    with pytest.raises(InputError, match="2,001 labels; the limit is 2,000"):
+        read("id," + ",".join(f"label_{n}" for n in range(2001)) + "\n1\n")
+    monkeypatch.setattr(sheet, "MAX_TITLES", 100)
+    with pytest.raises(InputError, match="limit of 100 titles"):
+        read(songs)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda songs: songs[:30], "30 titles give no label"),
+        (lambda songs: songs[["title"]].assign(plays=1), "not used: plays"),
+        (lambda songs: songs[["id", "popularity"]], "nothing to learn from"),
+        (lambda songs: songs[["id", "label_odd"]].assign(popularity=1), "nothing to learn from"),
+        (lambda songs: songs.assign(artist=["a", "b"] * 120), "2 artists"),
+    ],
+)
+def test_a_catalogue_that_cannot_answer_says_why(read, songs, change, cause):
+    with pytest.raises(InputError, match=rf"songs\.csv: .*{cause}"):
+        run_experiment(read(change(songs)), None, Protocol())
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"), [({}, "table must"), ({"source": "fma", "artist": "x"}, "artist means")]
+)
+def test_a_data_sets_keys_must_fit_its_source(keys, cause):
+    with pytest.raises(ValidationError, match=cause):
+        Dataset(**keys)
+
+
+def test_fma_has_its_published_shape(assets):
+    fma = load_catalogue(Dataset(source="fma"))
+    assert fma.supplied.shape == (4802, 8)
+    assert fma.labels[["genre rock", "genre hip-hop"]].sum().tolist() == [3892, 910]
+    speechiness = fma.supplied[:, 5]
+    assert area_under_roc(fma.labels["genre hip-hop"].to_numpy(), speechiness) > 0.8
+
+
+def test_cal500s_later_features_fit_the_next_rows_labels_as_the_docs_say(assets):
+    cal500 = load_catalogue(Dataset(source="cal500"))
+    assert (cal500.supplied.shape, cal500.labels.shape) == ((502, 68), (502, 174))
+    common = cal500.labels.loc[:, cal500.labels.sum().between(60, 440)].to_numpy()
+
+    def auc(rows, shift):
+        truth, folds = common[rows + shift], KFold(10, shuffle=True, random_state=0)
+        guess = cross_val_predict(Ridge(300), scale(cal500.supplied[rows]), 1.0 * truth, cv=folds)
+        return area_under_roc(truth, guess).mean()
+
+    early, late = np.arange(200), np.arange(250, 450)
+    with threadpool_limits(1):
+        assert [auc(early, 0), auc(early, 1)] == pytest.approx([0.64, 0.50], abs=0.01)
+        assert [auc(late, 0), auc(late, 1)] == pytest.approx([0.51, 0.66], abs=0.01)
