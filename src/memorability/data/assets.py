@@ -59,6 +59,14 @@ def _download(asset: Asset) -> Path:
     import pooch
     from tqdm import tqdm
 
+    def transfer(url: str, scratch: str, store: pooch.Pooch) -> None:
+        # pooch's own bar would print for each of hundreds of small clips.
+        with (
+            Path(scratch).open("wb") as file,
+            tqdm.wrapattr(file, "write", desc=asset.name, delay=2, mininterval=2) as counted,
+        ):
+            pooch.HTTPDownloader(chunk_size=2**16, timeout=30)(url, counted, store)
+
     path = cache_folder() / asset.name
     store = pooch.Pooch(
         path.parent,
@@ -68,11 +76,7 @@ def _download(asset: Asset) -> Path:
         retry_if_failed=RETRIES,
     )
     try:
-        with tqdm(desc=asset.name, unit="B", unit_scale=True, delay=2, mininterval=2) as bar:
-            # pooch tests the bar for truth, which tqdm refuses while it has no total.
-            bar.total = 1
-            downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=30)
-            store.fetch(path.name, downloader=downloader)
+        store.fetch(path.name, downloader=transfer)
     except (OSError, ValueError) as error:
         raise _failure(asset, _cause(error)) from error
     # With no checksum to tell, a host's error page would stay in the cache for good.

@@ -10,5 +10,5 @@ def require(package: str) -> None:
     if find_spec(package) is None:
         raise AssetError(
             f"The package {package} is not installed. In this project's repository, run: "
-            "pip install '.[paper]'"
+            "pip install -e '.[paper]'"
         )

@@ -22,20 +22,19 @@ _LABELS = {"music": "Music", "musical_instrument": "Musical instrument"}
 
 
 def load(options: HandcraftedOptions) -> Callable[[Clip], dict[str, float]]:
-    require("panns_inference")
+    # The untrained weights are dropped first, so that memory never holds two sets of 327 MB.
+    network, labels = build_network().to("meta"), read_labels()
     path = Path(options.panns_checkpoint or fetch(CHECKPOINT)).expanduser()
     # The package's AudioTagging would download over any checkpoint that it finds too small.
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
-        network = build_network()
-        network.load_state_dict(saved["model"])
+        network.load_state_dict(saved["model"], assign=True)
     except (OSError, RuntimeError, EOFError, LookupError, pickle.UnpicklingError) as error:
         raise AssetError(
             f"{path} is missing, damaged or no Cnn14 checkpoint of tensors alone "
             f"({type(error).__name__}). Get it from {registry()[CHECKPOINT].url}"
         ) from error
-    network.to(best_device()).eval()
-    labels = read_labels()
+    network.to(best_device(), torch.float32).eval()
 
     @torch.inference_mode()
     def tag(clip: Clip) -> dict[str, float]:
@@ -53,6 +52,7 @@ def read_labels() -> list[str]:
 
 def build_network() -> torch.nn.Module:
     """The package's own Cnn14, untrained."""
+    require("panns_inference")
     labels = read_labels()
     # Importing the real `config` would run wget, to fetch these labels into the user's home.
     config = ModuleType("panns_inference.config")
