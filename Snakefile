@@ -1,14 +1,19 @@
-"""From audio to every table and figure. Settings are in params.yaml, logic in the package."""
+# From audio to every table and figure. Settings are in params.yaml, logic in the package.
 
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 
+report: "workflow/report/workflow.rst"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/audio.smk"
 include: "workflow/rules/features.smk"
+include: "workflow/rules/models.smk"
 include: "workflow/rules/hits.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:

@@ -27,11 +27,16 @@ features:
     spleeter_model:
     panns_checkpoint:
     pmemo_folder:
+  chroma: {}
+  mfcc: {}
+  convnet: {}
   transformer:
     max_shift: 5
     weights: imagenet  # imagenet | ssast-base | ssast-tiny
     vit: google/vit-base-patch16-224
     checkpoint:
+  whisper:
+    encoder: openai/whisper-small  # a name on the Hugging Face hub, or a folder
 
 rows:
   unit: clip  # clip | windows
@@ -39,8 +44,8 @@ rows:
 
 selection:
   k: 25
-  sweep: [40, 35, 25, 20]
-  experiments: []
+  sweep: [40, 35, 25, 20]  # Table 4
+  experiments: [ehc_mlp, ehc_svr]
 
 cv:
   folds: 10
@@ -50,7 +55,42 @@ cv:
 models:
   mean: {kind: mean}
   svr: {kind: svr, C: 1.0, epsilon: 0.1}
+  mlp: {kind: mlp, hidden: [100, 32], batch_norm: true, dropout: [0.5, 0], learning_rate: 5.0e-5}
+  baseline_mlp: {kind: mlp, hidden: [64, 32], learning_rate: 1.0e-4}
+  convnet_mlp: {kind: mlp, hidden: [100, 32], learning_rate: 1.0e-3}
+  head: {kind: mlp, hidden: [256, 256], layer_norm: true, dropout: [0.5, 0.5], learning_rate: 5.0e-6, batch_size: 12}
+  gp: {kind: gp, blocks: 12}  # one block for each layer of the encoder
 
 experiments:
   mean: {method: training mean, model: mean}
+  chroma_mlp: {method: chroma + MLP, features: chroma, model: baseline_mlp}
+  mfcc_mlp: {method: MFCCs + MLP, features: mfcc, model: baseline_mlp}
+  convnet_mlp: {method: convnet features + MLP, features: convnet, model: convnet_mlp}
   ehc_svr: {method: EHC features + SVR, features: handcrafted, model: svr, select: true}
+  ehc_svr_ps: {method: EHC features + SVR + PS, features: handcrafted, model: svr, select: true, pitch_shift: true}
+  ehc_mlp: {method: EHC features + MLP, features: handcrafted, model: mlp, select: true}
+  ehc_mlp_ps: {method: EHC features + MLP + PS, features: handcrafted, model: mlp, select: true, pitch_shift: true}
+  transformer: {method: mel-spectrograms + frozen transformer, features: transformer, model: head}
+  transformer_ps: {method: mel-spectrograms + frozen transformer + PS, features: transformer, model: head, pitch_shift: true}
+  best: {method: Whisper layers + Gaussian process, features: whisper, model: gp}
+
+explain:
+  experiment: ehc_svr
+  background: 50
+
+audit:
+  experiments: [ehc_svr, ehc_mlp]
+  extra_splits: 7
+
+best:
+  rival: ehc_svr  # the paper's best recipe
+  permutations: 999
+
+hits:  # docs/hits.md
+  seed: 0
+  splits: 10
+  permutations: 999
+  datasets:
+    ytmm: {source: ytmm, table: data/ytmm/clips.csv, trials: data/ytmm/trials.csv}
+    fma: {source: fma}
+    cal500: {source: cal500}

@@ -1,5 +1,7 @@
 """Keep parallel jobs from corrupting numba's cache, which they do if they fill it at once."""
 
+from functools import cache
+
 from filelock import FileLock
 from numba.core import event
 
@@ -18,6 +20,7 @@ class _Turns(event.Listener):
         self.lock.release()
 
 
+@cache
 def compile_in_turns() -> None:
     """Make numba's compiler lock, which guards its cache, hold across processes too."""
     event.register("numba:compiler_lock", _Turns())

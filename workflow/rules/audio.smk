@@ -1,14 +1,14 @@
-"""From sources to prepared and pitch-shifted clips. Only stale features ask for these."""
+# From sources to prepared and pitch-shifted clips. Only stale features ask for these.
 
 
 rule acquire:
-    localrule: True
     output:
         touch("{markers}/acquired"),
     log:
         "{markers}/logs/acquire.log",
+    localrule: True
     shell:
-        f"{STEP} acquire {TO_LOG}"
+        STEP + " acquire" + TO_LOG
 
 
 rule cut:
@@ -19,11 +19,10 @@ rule cut:
     log:
         "{markers}/logs/cut/{part}.log",
     shell:
-        f"{STEP} cut {{wildcards.part}} {TO_LOG}"
+        STEP + " cut {wildcards.part}" + TO_LOG
 
 
 rule take_inventory:
-    localrule: True
     input:
         lambda wildcards: [
             f"{wildcards.markers}/cut/{index}of{wildcards.parts}"
@@ -33,8 +32,9 @@ rule take_inventory:
         touch("{markers}/inventory/{parts}"),
     log:
         "{markers}/logs/inventory/{parts}.log",
+    localrule: True
     shell:
-        f"{STEP} take_inventory {{wildcards.parts}} {TO_LOG}"
+        STEP + " take_inventory {wildcards.parts}" + TO_LOG
 
 
 rule shift:
@@ -45,4 +45,4 @@ rule shift:
     log:
         "{markers}/logs/shift/{part}.log",
     shell:
-        f"{STEP} shift {{wildcards.part}} {TO_LOG}"
+        STEP + " shift {wildcards.part}" + TO_LOG

@@ -1,4 +1,4 @@
-"""What all rules share: the plan, and the helpers that turn a stage into a rule's parts."""
+# What all rules share: the plan, and the helpers that turn a stage into a rule's parts.
 
 import math
 import os
@@ -24,8 +24,8 @@ except MemorabilityError as error:
 MARKERS = f"work/markers/{uuid.uuid4().hex[:8]}"
 CLIPS_A_CLUSTER_JOB = 120
 STEP = f"{shlex.quote(sys.executable)} -m memorability.stages"
-TO_LOG = "2>&1 | tee {log:q}"
-RUN_STAGE = f"{STEP} stage {{params.stage:q}} {TO_LOG}"
+TO_LOG = " 2>&1 | tee {log:q}"
+RUN_STAGE = STEP + " stage {params.stage:q}" + TO_LOG
 lock = FileLock("work/lock")
 
 
@@ -36,16 +36,29 @@ wildcard_constraints:
 
 
 def outputs(stage):
-    return [*stage.outputs, stage.receipt]
+    """A tracked stage's outputs stay in place while it runs, and are restored if it fails."""
+    files = [*stage.outputs, stage.receipt]
+    return [update(path) for path in files] if stage.tracked_receipt else files
+
+
+def forcing(stage):
+    """A file newer than a stale stage's outputs, which makes Snakemake run it."""
+    if stage.name not in plan.stale or not workflow.is_main_process:
+        return []
+    if Path(stage.receipt).exists():
+        os.utime(stage.receipt, (1, 1))  # in case a wrong clock dated the outputs ahead
+    Path(MARKERS).mkdir(parents=True, exist_ok=True)
+    Path(MARKERS, "now").touch()
+    return [f"{MARKERS}/now"]
 
 
 def inputs(stage):
-    """A stale stage also asks for a new marker, which forces it. A current one ignores times."""
+    """The times of a current stage's inputs are ignored."""
     made = {path for other in plan.stages.values() for path in other.outputs}
     files = [path for path in stage.inputs if path in made or not stage.tracked_receipt]
-    if stage.name not in plan.stale or not workflow.is_main_process:
+    if not (force := forcing(stage)):
         return ancient(files)
-    return [*files, f"{MARKERS}/{'fetched' if stage.assets else 'stale'}/{stage.name}"]
+    return files + force + [f"{MARKERS}/fetched/{stage.name}"] * bool(stage.assets)
 
 
 def runnable(group):
@@ -57,8 +70,12 @@ def runnable(group):
     ]
 
 
-def receipts(*groups):
-    return [stage.receipt for group in groups for stage in plan.group(group)]
+def rule_name(stage):
+    return f"{stage.group}_{stage.name.rpartition('/')[2]}".replace("-", "_")
+
+
+def receipts(group):
+    return [stage.receipt for stage in plan.group(group)]
 
 
 def count_parts():
@@ -74,20 +91,16 @@ onstart:
         lock.acquire(timeout=0)
     except Timeout:
         sys.exit("error: another run is working in this folder")
-    shutil.rmtree("work/markers", ignore_errors=True)
-
-
-rule stale:
-    localrule: True
-    output:
-        touch("{markers}/stale/{stage}"),
+    for folder in Path("work/markers").glob("*"):
+        if folder != Path(MARKERS):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 rule fetch:
-    localrule: True
     output:
         touch("{markers}/fetched/{stage}"),
     log:
         "{markers}/logs/fetch/{stage}.log",
+    localrule: True
     shell:
-        f"{STEP} fetch {{wildcards.stage:q}} {TO_LOG}"
+        STEP + " fetch {wildcards.stage:q}" + TO_LOG

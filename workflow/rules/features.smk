@@ -1,4 +1,4 @@
-"""Per-clip features, merged into the tracked tables."""
+# Per-clip features, merged into the tracked tables.
 
 
 def extracted(name):
@@ -9,8 +9,8 @@ def extracted(name):
     return [f"{MARKERS}/extracted/{name}/{index}of{parts}" for index in range(parts)]
 
 
-for stage in runnable("features"):
-    extractor = stage.arguments[0]
+for extractor in plan.stale_extractors:
+    stage = plan.stages[f"features/{extractor}"]
 
     rule:
         name:
@@ -24,18 +24,34 @@ for stage in runnable("features"):
         params:
             extractor=extractor,
         shell:
-            f"{STEP} extract {{params.extractor}} {{wildcards.part}} {TO_LOG}"
+            STEP + " extract {params.extractor} {wildcards.part}" + TO_LOG
 
     rule:
         name:
             f"merge_{extractor}"
-        localrule: True
         input:
             lambda _, name=extractor: extracted(name),
+            forcing(stage),
         output:
-            [update(path) for path in outputs(stage)],
+            outputs(stage),
         log:
             f"work/logs/{stage.name}.log",
+        localrule: True
+        params:
+            stage=stage.name,
+        shell:
+            RUN_STAGE
+
+
+if (stage := plan.stages["features/mood-model"]).name in plan.stale:
+
+    rule mood:
+        input:
+            inputs(stage),
+        output:
+            outputs(stage),
+        log:
+            "work/logs/features/mood.log",
         params:
             stage=stage.name,
         shell:

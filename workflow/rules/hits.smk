@@ -6,11 +6,11 @@ for stage in runnable("hits"):
 
     rule:
         name:
-            stage.name.replace("/", "_")
+            rule_name(stage)
         input:
             inputs(stage),
         output:
-            [update(path) for path in outputs(stage)],
+            outputs(stage),
         log:
             f"work/logs/{stage.name}.log",
         # This job fetches the released clips, and a cluster's nodes may have no network.

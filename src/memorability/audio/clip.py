@@ -8,6 +8,7 @@ from memorability.audio.samples import Audio
 from memorability.errors import AudioError
 
 SILENCE_DBFS = -80
+_DITHER = 10 ** (-66 / 20)
 
 
 def is_silent(samples: Audio) -> bool:
@@ -32,6 +33,10 @@ def prepare(excerpt: Audio, *, name: str, rate: int = RATE, engine: Engine = "pe
         )
     if is_silent(excerpt):
         raise AudioError(f"{name}: it is silent")
+    if len(excerpt) != CLIP_SECONDS * rate:
+        # Rubber Band hears onsets in a noiseless synthetic tone, and detunes it. Dither stops that.
+        noise = np.random.default_rng(0).standard_normal(len(excerpt), np.float32)
+        excerpt = excerpt + noise * (_DITHER * excerpt.std())
     clip = stretch(excerpt, CLIP_SECONDS * rate, rate=rate, engine=engine)
     rms = np.sqrt(np.mean(np.square(clip, dtype=np.float64)))
     return clip * np.float32(10 ** (LEVEL_DBFS / 20) / rms)

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from memorability.cli import game, hits, predict, project
 from memorability.errors import MemorabilityError
 
 app = typer.Typer(
@@ -15,10 +16,16 @@ app = typer.Typer(
 )
 
 
-def main() -> None:
-    from memorability.cli import game
+app.command()(predict.predict)
+app.command()(project.init)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+    project.run
+)
+app.command()(hits.hits)
+app.add_typer(game.app, name="game")
 
-    app.add_typer(game.app, name="game")
+
+def main() -> None:
     try:
         app()
     except (MemorabilityError, OSError) as error:

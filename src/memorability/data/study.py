@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from memorability.data.excerpts import edited_times
-from memorability.data.manifest import Entry, read_manifest
-from memorability.data.sheets import column_name
+from memorability.data.manifest import ALIASES, ID_COLUMNS, Entry, read_manifest
+from memorability.data.sheets import column_name, read_rows
 from memorability.data.trials import Trial, read_schedule, read_trials
 from memorability.errors import InputError
 from memorability.params.study import Params
@@ -13,6 +13,8 @@ from memorability.params.study import Params
 # Fewer leave a fold with no rank correlation worth the name.
 MIN_CLIPS_A_FOLD = 3
 MIN_CLIPS = 10
+# An exact Gaussian process needs memory by the square of this, and time by the cube.
+MAX_GP_CLIPS = 5000
 
 
 def study_entries(params: Params) -> list[Entry]:
@@ -33,6 +35,10 @@ def study_trials(params: Params, entries: list[Entry]) -> list[Trial]:
     return read_trials(Path(params.data.trials), known={entry.clip_id for entry in entries})
 
 
+def has_intervals(trials: Path) -> bool:
+    return "interval" in next(read_rows(trials, one_of=ID_COLUMNS, aliases=ALIASES)).cells
+
+
 def check_study(params: Params, entries: list[Entry]) -> None:
     tried = {trial.clip_id for trial in study_trials(params, entries)}
     if params.data.schedule:
@@ -50,6 +56,12 @@ def check_study(params: Params, entries: list[Entry]) -> None:
         raise InputError(
             f"{params.data.clips}: {groups} groups are too few. A study needs 4, "
             f"and one for each of the {folds} cv.folds"
+        )
+    kinds = {params.models[experiment.model].kind for experiment in params.experiments.values()}
+    if "gp" in kinds and len(entries) > MAX_GP_CLIPS:
+        raise InputError(
+            f"{params.data.clips}: the gp model takes at most {MAX_GP_CLIPS:,} clips, not "
+            f"{len(entries):,}. Remove its experiment from params.yaml"
         )
     if not tried and len({entry.score for entry in entries}) == 1:
         raise InputError(f"{params.data.clips}: all scores are equal, so there is nothing to learn")

@@ -40,7 +40,7 @@ def mfcc(segments: Audio, *, rate: int) -> NDArray:
 
 def with_derivatives(tracks: NDArray, names: list[str]) -> pd.DataFrame:
     """Mean and SD over time of (rows, names, frames) and of its first two derivatives."""
-    columns = {}
+    columns: dict[str, NDArray] = {}
     for order, prefix in enumerate(["", "d_", "dd_"]):
         values = librosa.feature.delta(tracks, width=9, order=order) if order else tracks
         columns |= mean_and_sd(values, [prefix + name for name in names])

@@ -5,35 +5,47 @@ The `transformers` model insists on 30 s of input, and importing it takes half t
 """
 
 import math
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import soxr
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
 
+from memorability.audio.format import RATE as CLIP_RATE
+from memorability.audio.samples import Audio
 from memorability.errors import AssetError
 from memorability.features.device import FrozenLinear, best_device
 from memorability.files import read_json
 
 RATE = 16_000
+POSITIONS_A_SECOND = 50
 _FFT_SIZE, _HOP = 400, 160
 _LINEAR = ("q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2")
 
 
 class WhisperEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, columns: int | None = None) -> None:
+        """With `columns`, only the layers behind that many columns of the embedding are run."""
         self.device = best_device()
         try:
             config = read_json(folder / "config.json")
             self.heads, self.depth = config["encoder_attention_heads"], config["encoder_layers"]
             self.width = config["d_model"]
+            self.embedding_size = 2 * self.depth * self.width
+            self.depth = min(
+                self.depth, math.ceil((columns or self.embedding_size) / 2 / self.width)
+            )
             with safe_open(folder / "model.safetensors", "pt") as file:
                 self.tensors = {
                     name.partition("encoder.")[2]: file.get_tensor(name).float().to(self.device)
                     for name in file.keys()  # noqa: SIM118
-                    if "encoder." in name and "decoder" not in name
+                    if self._needs(name)
                 }
             self.mel_filters = _mel_filters(self.tensors["conv1.weight"].shape[1]).to(self.device)
         except (SafetensorError, KeyError, ValueError) as error:
@@ -48,6 +60,10 @@ class WhisperEncoder:
             if name.endswith(_LINEAR)
         }
 
+    def _needs(self, tensor: str) -> bool:
+        found = re.match(r"(?:model\.)?encoder\.(?:layers\.(\d+))?", tensor)
+        return found is not None and int(found[1] or 0) < self.depth
+
     def log_mel(self, audio: Tensor) -> Tensor:
         """(rows, samples) at 16 kHz to (rows, bands, frames)."""
         window = torch.hann_window(_FFT_SIZE, device=self.device)
@@ -56,20 +72,30 @@ class WhisperEncoder:
         return (bels.maximum(bels.amax(dim=(1, 2), keepdim=True) - 8) + 4) / 4
 
     @torch.inference_mode()
-    def layer_statistics(self, audio: np.ndarray) -> np.ndarray:
-        """Mean and SD over time of each block's output: (rows, layers, 2, width)."""
+    def embed(self, clips: Audio, *, keep: Sequence[NDArray] = ()) -> NDArray[np.float16]:
+        """Mean, then SD, over time of each layer's output: (clips, layers * 2 * width).
+
+        With masks in `keep`, each clip gets one row a mask, pooled over those positions alone.
+        """
+        statistics = []
+        for states in self.layers(np.stack([soxr.resample(one, CLIP_RATE, RATE) for one in clips])):
+            if len(keep):
+                states = torch.stack([clip[mask] for clip in states for mask in keep])
+            mean = states.mean(dim=1)
+            statistics += [mean, (states - mean[:, None]).square_().mean(dim=1).sqrt_()]
+        # Half precision keeps the tracked table and the model small.
+        return torch.cat(statistics, dim=1).half().cpu().numpy()
+
+    @torch.inference_mode()
+    def layers(self, audio: Audio) -> Iterator[Tensor]:
+        """Each block's (rows, positions, width) for 16 kHz audio. The next overwrites it."""
         states = self.log_mel(torch.from_numpy(audio).to(self.device))
         for name, stride in (("conv1", 1), ("conv2", 2)):
             states = functional.gelu(functional.conv1d(states, *self._pair(name), stride, 1))
         states = states.transpose(1, 2).contiguous()
         states += self.tensors["embed_positions.weight"][: states.shape[1]]
-        statistics = []
         for layer in range(self.depth):
-            states = self._block(states, f"layers.{layer}.")
-            mean = states.mean(dim=1, keepdim=True)
-            sd = (states - mean).square_().mean(dim=1, keepdim=True).sqrt_()
-            statistics.append(torch.cat([mean, sd], dim=1))
-        return torch.stack(statistics, dim=1).cpu().numpy()
+            yield self._block(states, f"layers.{layer}.")
 
     def _block(self, states: Tensor, block: str) -> Tensor:
         normed = self._norm(states, block + "self_attn_layer_norm")

@@ -67,3 +67,17 @@ def feature_stages(params: Params, entries: list[Entry]) -> list[Stage]:
         )
         for name, options in params.extractors.items()
     ]
+
+
+def mood_stage(params: Params) -> Stage:
+    options = params.handcrafted.model_copy(update={"stems": "bands", "tags": "none"})
+    return Stage(
+        name="features/mood-model",
+        module="stages.mood",
+        outputs=(paths.MOOD,),
+        settings=options.mood,
+        inputs=tuple(options.paths()),
+        modules=(f"features.mood.{options.mood}",),
+        assets=tuple(options.assets()),
+        tracked_receipt="results/features/mood.receipt.json",
+    )

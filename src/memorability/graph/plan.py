@@ -4,7 +4,7 @@ from functools import cached_property
 
 from memorability.data.study import check_study, study_entries
 from memorability.graph.analysis import analysis_stages
-from memorability.graph.features import feature_stages
+from memorability.graph.features import feature_stages, mood_stage
 from memorability.graph.hits import hits_stages
 from memorability.graph.stage import Stage
 from memorability.params.load import load_params
@@ -19,8 +19,9 @@ class Plan:
         hits = hits_stages(self.params)
         stages = [
             *feature_stages(self.params, self.entries),
+            mood_stage(self.params),
             *hits,
-            *analysis_stages(self.params, self.entries, hits),
+            *analysis_stages(self.params, hits),
         ]
         self.stages = {stage.name: stage for stage in stages}
 
@@ -45,4 +46,4 @@ class Plan:
 
     @property
     def stale_extractors(self) -> list[str]:
-        return [one.arguments[0] for one in self.group("features") if one.name in self.stale]
+        return [name for name in self.params.extractors if f"features/{name}" in self.stale]

@@ -14,6 +14,7 @@ from memorability.files import write_text
 from memorability.params.study import Params
 
 PARAMS = Path("params.yaml")
+REMOVE = "REMOVE"
 MAX_BYTES = 2**20
 
 
@@ -38,7 +39,10 @@ def read_yaml(path: Path, *, with_comments: bool = False) -> Any:
 
 
 def update_params(path: Path, changes: Mapping[str, Any]) -> None:
-    """Set dotted keys, such as `selection.k`. The file is left alone if the result is invalid."""
+    """Set dotted keys, such as `selection.k`; the value `REMOVE` deletes one.
+
+    The file is left alone if the result is invalid.
+    """
     document = _mapping(read_yaml(path, with_comments=True), path)
     for dotted, value in changes.items():
         *parents, key = dotted.split(".")
@@ -48,6 +52,8 @@ def update_params(path: Path, changes: Mapping[str, Any]) -> None:
                 section[parent] = {}
             section = _mapping(section[parent], f"{path}: {parent}")
         section[key] = value
+        if value == REMOVE:
+            del section[key]
     text, writer = io.StringIO(), YAML()
     writer.width = 200
     writer.dump(document, text)

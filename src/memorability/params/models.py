@@ -1,6 +1,8 @@
 """The `models` and `experiments` sections."""
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt
+from typing import Annotated, Self
+
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from memorability.params.base import Name, Section
 
@@ -26,18 +28,28 @@ class MlpOptions(ModelOptions):
     hidden: list[PositiveInt] = Field([100, 32], min_length=1)
     batch_norm: bool = False
     layer_norm: bool = False
-    dropout: float = Field(0.0, ge=0, lt=1)
+    dropout: list[Annotated[float, Field(ge=0, lt=1)]] = Field(default_factory=list)
     learning_rate: PositiveFloat = 1e-4
     batch_size: int = Field(16, ge=2)
     patience: PositiveInt = 10
     max_epochs: PositiveInt = 500
+
+    @model_validator(mode="after")
+    def _check_dropout(self) -> Self:
+        if len(self.dropout) not in (0, len(self.hidden)):
+            raise ValueError("dropout needs one rate for each hidden layer")
+        return self
+
+
+class GpOptions(ModelOptions):
+    blocks: PositiveInt = 12
 
 
 SCHEMAS: dict[str, type[ModelOptions]] = {
     "mean": ModelOptions,
     "svr": SvrOptions,
     "mlp": MlpOptions,
-    "gp": ModelOptions,
+    "gp": GpOptions,
 }
 
 

@@ -42,11 +42,11 @@ def resolve(params: Params, name: str, *, k: int | None = None) -> Run:
     )
 
 
-def sweep(params: Params) -> dict[str, Run]:
-    """The rows of Table 4."""
+def sweep(params: Params, names: list[str] | None = None) -> dict[str, Run]:
+    """The rows of Table 4: all of them, or those of some experiments."""
     return {
         f"{name}_k{k}": resolve(params, name, k=k)
-        for name in params.selection.experiments
+        for name in names or params.selection.experiments
         for k in params.selection.sweep
     }
 

@@ -18,6 +18,7 @@ from memorability.params.features import Options
 from memorability.params.hits import HitsParams
 from memorability.params.models import Experiment, ModelOptions
 
+BEST = "best"
 WINDOWS_TABLE = "handcrafted_windows"
 
 
@@ -61,6 +62,7 @@ class Explain(Section):
 
 
 class Audit(Section):
+    extra_splits: PositiveInt = 7
     experiments: list[Name] = Field(default_factory=list)
 
 
@@ -125,6 +127,15 @@ class Params(Section):
                 raise ValueError(f"explain and audit need handcrafted features, unlike {name}")
         if self.models[self.experiments[self.explain.experiment].model].kind != "svr":
             raise ValueError("explain.experiment must use an SVR")
+        if (best := self.experiments.get(BEST)) and (
+            (best.features, self.models[best.model].kind) != ("whisper", "gp")
+            or best.select
+            or best.pitch_shift
+        ):
+            raise ValueError(
+                "experiments.best is what `predict` runs: a gp on whisper features, with no "
+                "select or pitch_shift. Give any other experiment another name"
+            )
         if self.handcrafted.tags == "recorded" and not self.handcrafted.recorded_tags:
             raise ValueError("features.handcrafted.recorded_tags must name the scores' file")
         if self.handcrafted.mood == "pmemo" and not self.handcrafted.pmemo_folder:

@@ -1,10 +1,12 @@
 """Find every clip's audio and every extractor's weights, before any long work."""
 
+import shutil
 from pathlib import Path
 
 from memorability.data.assets import fetch, released_clip
 from memorability.data.hub import model_folder
 from memorability.errors import AssetError, MemorabilityError
+from memorability.features.optional import require
 from memorability.files import write_json
 from memorability.graph import paths
 from memorability.graph.features import own_file
@@ -35,7 +37,21 @@ def acquire(plan: Plan) -> None:
             fetch(asset)
         for model in options.hub_models():
             model_folder(model)
+    if plan.params.audio.rubberband == "pyrubberband":
+        require("pyrubberband")
+        if not shutil.which("rubberband"):
+            raise AssetError("pyrubberband needs the program rubberband (Debian: rubberband-cli)")
+    if _needs_spleeter(plan):
+        from memorability.features.stems import spleeter_setup
+
+        spleeter_setup.model_folder(plan.params.handcrafted)
+        spleeter_setup.ensure_environment()
     write_json(paths.SOURCES, {"files": files, "missing": missing})
+
+
+def _needs_spleeter(plan: Plan) -> bool:
+    stages = [plan.stages[f"features/{name}"] for name in plan.stale_extractors]
+    return any("features.stems.spleeter" in stage.modules for stage in stages)
 
 
 def _released(plan: Plan) -> tuple[dict[str, str], list[str]]:

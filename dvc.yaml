@@ -1,0 +1,114 @@
+# Each stage calls one Snakemake target, which reruns only what its receipts show to be stale.
+# Outputs persist, so that a failed stage cannot lose them. See docs/architecture.md.
+stages:
+  features:
+    cmd: snakemake --cores 8 features
+    deps:
+      - data
+      - src/memorability/audio
+      - src/memorability/features
+      - src/memorability/stages/clips.py
+      - src/memorability/stages/features.py
+      - src/memorability/stages/mood.py
+      - src/memorability/data/assets.toml
+    params:
+      - data
+      - audio
+      - features
+      - rows.unit
+      - audit.experiments
+    outs:
+      - results/features: {cache: false, persist: true}
+
+  labels:
+    cmd: snakemake --cores 8 labels
+    deps:
+      - data
+      - src/memorability/data
+      - src/memorability/evaluate/folds.py
+      - src/memorability/stages/labels.py
+    params:
+      - seed
+      - data
+      - cv.folds
+      - cv.repeats
+    outs:
+      - results/labels.csv: {cache: false, persist: true}
+      - results/folds.csv: {cache: false, persist: true}
+      - results/consistency.csv: {cache: false, persist: true}
+      - work/receipts/labels: {cache: false}
+
+  models:
+    cmd: snakemake --cores 8 models
+    deps:
+      - results/features
+      - results/labels.csv
+      - results/folds.csv
+      - src/memorability
+    params:
+      - seed
+      - data.name
+      - audio
+      - features
+      - rows
+      - selection
+      - models
+      - experiments
+      - explain
+      - audit
+      - best
+    outs:
+      - results/predictions: {cache: false, persist: true}
+      - results/analysis: {cache: false, persist: true}
+      - results/model: {cache: false, persist: true}
+      - work/receipts/models: {cache: false}
+
+  hits:
+    cmd: snakemake --cores 8 hits
+    deps:
+      - data
+      - src/memorability
+    params:
+      - hits
+    outs:
+      - results/hits: {cache: false, persist: true}
+      - work/receipts/hits: {cache: false}
+
+  report:
+    cmd: snakemake --cores 8 pages
+    deps:
+      - data
+      - results/features
+      - results/labels.csv
+      - results/consistency.csv
+      - results/predictions
+      - results/analysis
+      - results/hits
+      - src/memorability
+      - workflow/report
+    params:
+      - seed
+      - data
+      - audio
+      - features
+      - rows
+      - selection
+      - cv
+      - models
+      - experiments
+      - explain
+      - audit
+      - best
+    outs:
+      - results/tables: {cache: false, persist: true}
+      - results/figures: {cache: false, persist: true}
+      - results/README.md: {cache: false, persist: true}
+      - work/receipts/report: {cache: false}
+    metrics:
+      - results/metrics.json: {cache: false, persist: true}
+
+plots:
+  - results/figures/comparison.png
+  - results/figures/figure5.png
+  - results/predictions/ehc_svr.csv: {template: scatter, x: y_true, y: y_pred}
+  - results/predictions/best.csv: {template: scatter, x: y_true, y: y_pred}

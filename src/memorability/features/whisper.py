@@ -1,0 +1,18 @@
+"""Every layer of a frozen Whisper encoder, pooled over time: the recommended model's input."""
+
+import pandas as pd
+
+from memorability.data.hub import model_folder
+from memorability.features.base import Clip, Extractor
+from memorability.features.whisper_encoder import WhisperEncoder
+from memorability.params.features import WhisperOptions
+
+
+def load(options: WhisperOptions) -> Extractor:
+    encoder = WhisperEncoder(model_folder(options.encoder))
+
+    def extract(clip: Clip) -> pd.DataFrame:
+        embedding = pd.DataFrame(encoder.embed(clip.stacked()))
+        return pd.DataFrame({"shift": list(clip.shifted)}).join(embedding)
+
+    return extract

@@ -1,0 +1,51 @@
+"""The interface of a model.
+
+A model is a module of this package, named by `kind` under `models` in params.yaml, with a function
+`build(**options)` that returns a scikit-learn regressor. It may also have:
+
+- `fit` parameters named `groups`, `clean` or `n_trials`, which then get each row's values;
+- a `random_state` parameter, which gets a seed for each fold;
+- `scales_itself = True`, to be given features that are not standardised;
+- `folds_at_once(n_rows, n_features)` and `fit_many(trainings)`, to train several folds together.
+"""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
+
+
+@dataclass(frozen=True)
+class Training:
+    """One fold's training rows. `clean` marks those that are neither shifted nor augmented."""
+
+    x: NDArray
+    y: NDArray
+    groups: NDArray
+    clean: NDArray
+    n_trials: NDArray
+    seed: int
+
+
+def build_model(options: Mapping[str, Any]) -> Any:
+    settings = {key: value for key, value in options.items() if key != "kind"}
+    return importlib.import_module(f"memorability.models.{options['kind']}").build(**settings)
+
+
+def fit_all(model: Any, trainings: Sequence[Training]) -> list[Any]:
+    """A fitted copy of the model for each training set."""
+    if hasattr(model, "fit_many"):
+        return list(model.fit_many(trainings))
+    fitted = []
+    for training in trainings:
+        copy = clone(model)
+        if "random_state" in copy.get_params():
+            copy.set_params(random_state=training.seed)
+        wanted = [one for one in ("groups", "clean", "n_trials") if has_fit_parameter(copy, one)]
+        extras = {name: getattr(training, name) for name in wanted}
+        fitted.append(copy.fit(training.x, training.y, **extras))
+    return fitted

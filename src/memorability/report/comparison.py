@@ -1,0 +1,79 @@
+"""The tables that compare models: Tables 3 and 4, and the recommended model's checks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from memorability.evaluate.metrics import bootstrap, interval, mean_scores, mse_std
+from memorability.params.runs import Run
+
+# The first ten are promised to programs, in this order.
+COLUMNS = [
+    *("experiment", "method", "components", "spearman", "ci_low", "ci_high", "mse", "mse_std"),
+    *("paper_spearman", "paper_mse", "paper_mse_std", "mse_low", "mse_high"),
+    *("mse_vs_mean", "mse_vs_mean_low", "mse_vs_mean_high", "k", "n"),
+]
+
+
+def beside_paper(table: pd.DataFrame, key: str, published: Mapping[str, Any]) -> pd.DataFrame:
+    """Add a `paper_` column for each published value of the rows that `key` names."""
+    theirs = pd.DataFrame.from_dict(dict(published), orient="index").convert_dtypes()
+    return table.join(theirs.add_prefix("paper_"), on=key) if published else table
+
+
+class Comparison:
+    """Every run's scores on the same bootstrap resamples, so that differences are paired."""
+
+    def __init__(
+        self, predictions: Mapping[str, pd.DataFrame], groups: pd.Series, *, draws: int, seed: int
+    ) -> None:
+        self.predictions = predictions
+        self.scores = {name: np.array(mean_scores(rows)) for name, rows in predictions.items()}
+        self.draws = {
+            name: bootstrap(rows, groups, draws=draws, seed=seed)
+            for name, rows in predictions.items()
+        }
+
+    def difference(self, name: str, other: str, metric: int) -> tuple[float, float, float]:
+        """Of Spearman (0) or MSE (1), with its 95% interval."""
+        draws = self.draws[name][metric] - self.draws[other][metric]
+        return float(self.scores[name][metric] - self.scores[other][metric]), *interval(draws)
+
+    def table(self, runs: Mapping[str, Run], published: Mapping[str, Any]) -> pd.DataFrame:
+        rows = []
+        for name, run in runs.items():
+            predictions = self.predictions[name]
+            row: dict[str, Any] = {"experiment": name, "method": run.method, "k": run.k}
+            row["components"], row["n"] = run.components, predictions["clip_id"].nunique()
+            row["spearman"], row["mse"] = self.scores[name]
+            row["ci_low"], row["ci_high"] = interval(self.draws[name][0])
+            row["mse_low"], row["mse_high"] = interval(self.draws[name][1])
+            row["mse_std"] = mse_std(predictions)
+            paired = self.difference(name, "mean", 1)
+            row["mse_vs_mean"], row["mse_vs_mean_low"], row["mse_vs_mean_high"] = paired
+            rows.append(row)
+        table = beside_paper(pd.DataFrame(rows), "experiment", published)
+        return table.reindex(columns=COLUMNS).astype({"k": "Int64"})
+
+    def checks(
+        self, name: str, rival: str, checks: Mapping[str, Any], reliability: float
+    ) -> pd.DataFrame:
+        """`measure, value, ci_low, ci_high`"""
+        rows = {
+            "Spearman": (self.scores[name][0], *interval(self.draws[name][0])),
+            "MSE": (self.scores[name][1], *interval(self.draws[name][1])),
+            f"Spearman less that of {rival}": self.difference(name, rival, 0),
+            f"MSE less that of {rival}": self.difference(name, rival, 1),
+            "permutation p-value": (checks["permutation_p"],),
+            "Spearman that 5% of permutations pass": (checks["chance_spearman_95th"],),
+            "coverage of the 90% interval": (checks["coverage"],),
+            "half-width of the 90% interval": (checks["interval_half_width"],),
+        }
+        if reliability > 0:
+            variance = self.predictions[name]["y_true"].var()
+            rows["noise ceiling: highest correlation"] = (reliability**0.5,)
+            rows["noise ceiling: lowest MSE"] = ((1 - reliability) * variance,)
+        values = pd.DataFrame(list(rows.values()), list(rows), ["value", "ci_low", "ci_high"])
+        return values.reset_index(names="measure")

@@ -1,0 +1,1 @@
+"""Scores for any audio, from a trained model."""

@@ -1,0 +1,60 @@
+"""Plot a file's scores over its spectrogram."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from memorability.audio.decode import decode_blocks
+from memorability.audio.format import RATE
+from memorability.report.style import COLOURS, new_figure
+from memorability.scoring.results import Score
+
+_FRAME, _COLUMNS = 2048, 1500
+_EDGES_HZ = np.geomspace(40, RATE / 2, 161)
+
+
+def timeline(result: Score) -> Figure:
+    decibels, seconds = _spectrogram(Path(result.file), result.windows[-1].end_s)
+    figure = new_figure(10, 4)
+    back = figure.subplots()
+    times = np.linspace(0, seconds, decibels.shape[1] + 1)
+    back.pcolormesh(times, _EDGES_HZ, decibels, cmap="Greys", vmin=-70, vmax=25)
+    back.set(yscale="log", xlabel="Time (s)", ylabel="Frequency (Hz)", title=Path(result.file).name)
+    back.yaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+
+    front = back.twinx()
+    front.spines["right"].set_visible(True)
+    for index, window in enumerate(result.most_memorable if len(result.windows) > 1 else []):
+        label = "" if index else "most memorable"
+        front.axvspan(window.start_s, window.end_s, color=COLOURS[4], alpha=0.3, label=label)
+    centres = np.array([(window.start_s + window.end_s) / 2 for window in result.windows])
+    scores = np.array([window.score for window in result.windows])
+    front.plot(centres, scores, "o-", markersize=3, label="predicted score")
+    if (odd := np.array([window.unusual for window in result.windows])).any():
+        front.plot(centres[odd], scores[odd], "x", color=COLOURS[1], label="unlike training clips")
+    half_width = max(result.high - result.score, result.score - result.low)
+    front.errorbar(
+        centres[0], scores[0], half_width, color=COLOURS[0], capsize=3, label="90% interval"
+    )
+    front.set(ylim=(0, 1.02), ylabel="Memorability")
+    figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+def _spectrogram(path: Path, about_s: float) -> tuple[NDArray, float]:
+    """dB below the peak, (bands, columns), and the audio's length. Its size stays bounded."""
+    hop = max(256, round(about_s * RATE / _COLUMNS))
+    bins = np.round(np.sqrt(_EDGES_HZ[1:] * _EDGES_HZ[:-1]) * _FRAME / RATE).astype(int)
+    held, total, start, columns = np.zeros(0, np.float32), 0, 0, []
+    for block in decode_blocks(path, rate=RATE):
+        held, total = np.concatenate([held[-_FRAME:], block]), total + len(block)
+        if start + _FRAME <= total:
+            frames = sliding_window_view(held[start - total :], _FRAME)[::hop]
+            columns.append(np.abs(np.fft.rfft(frames * np.hanning(_FRAME)))[:, bins])
+            start += hop * len(frames)
+    magnitude = np.concatenate(columns).T + 1e-12
+    return 20 * np.log10(magnitude / magnitude.max()), total / RATE

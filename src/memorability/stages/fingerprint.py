@@ -1,0 +1,16 @@
+"""One file that changes with any stage's code or outside inputs, for a project's dvc.yaml."""
+
+from memorability.files import digest, write_text
+from memorability.graph import paths
+from memorability.graph.plan import Plan
+
+
+def fingerprint(plan: Plan) -> None:
+    made = {path for stage in plan.stages.values() for path in stage.outputs}
+    recipes = [stage.recipe() for stage in plan.stages.values()]
+    code = sorted({recipe["code"] for recipe in recipes})
+    given = {
+        path: value for one in recipes for path, value in one["inputs"].items() if path not in made
+    }
+    clips = [(entry.start_s, entry.end_s) for entry in plan.entries]
+    write_text(paths.FINGERPRINT, digest(code, given, clips) + "\n")
