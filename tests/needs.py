@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import pytest
 
 
-def need(*, package, program=None):
-    if find_spec(package) is None or (program and not shutil.which(program)):
+def need(*, package=None, program=None):
+    if (package and find_spec(package) is None) or (program and not shutil.which(program)):
         stop = pytest.fail if os.environ.get("MEMORABILITY_NO_SKIPS") else pytest.skip
-        stop(f"it needs {package} of the paper extra" + (f", and {program}" if program else ""))
+        stop(f"it needs {' and '.join(filter(None, [package, program]))}")

@@ -29,9 +29,9 @@ def repeats(schedule: pd.DataFrame) -> pd.DataFrame:
 
 
 def interval_statistics(schedule: pd.DataFrame) -> pd.DataFrame:
-    """`type, n, min, max, mean, sd`, with the population SD as in the paper."""
+    """`type, n, min, max, mean, sd`"""
     by_role = repeats(schedule).groupby("role")["interval"]
-    table = by_role.agg(n="size", min="min", max="max", mean="mean").assign(sd=by_role.std(ddof=0))
+    table = by_role.agg(n="size", min="min", max="max", mean="mean", sd="std")
     table = table.loc[[role for role in ROLES if role in table.index]]
     return table.astype({"min": "Int64", "max": "Int64"}).reset_index(names="type")
 

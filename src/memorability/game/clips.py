@@ -9,9 +9,8 @@ import pandas as pd
 import soundfile
 
 from memorability.audio import clip
-from memorability.audio.decode import audio_files, decode
-from memorability.audio.format import LONGEST_S
-from memorability.audio.samples import Audio
+from memorability.audio.decode import audio_files
+from memorability.audio.excerpt import read_excerpt
 from memorability.data.assets import fetch, released_clip
 from memorability.data.excerpts import Times, edited_times, excerpts_file, write_proposals
 from memorability.data.frames import write_csv
@@ -24,7 +23,6 @@ from memorability.progress import progress
 MAX_CLIPS = 20_000
 # The whole game is turned down to fit its highest peak, so one click must not set the level.
 HIGHEST_PEAK = 8
-_INTRO_S = 90
 
 
 def list_entries(source: Path, folder: Path) -> list[Entry]:
@@ -128,7 +126,7 @@ def _prepare(entry: Entry, clips_folder: Path) -> Clip:
     path = clips_folder / f"{digest(sha256(source), entry.start_s, entry.end_s)}.wav"
     record = path.with_suffix(".json")
     if not (path.is_file() and record.is_file()):
-        excerpt, times = _excerpt(entry, source)
+        excerpt, times = read_excerpt(source, entry.start_s, entry.end_s, rate=LISTENING_RATE)
         samples = clip.prepare(excerpt, name=str(source), rate=LISTENING_RATE)
         with replacing(path) as scratch:
             soundfile.write(scratch, samples, LISTENING_RATE, subtype="FLOAT")
@@ -148,21 +146,6 @@ def _prepare(entry: Entry, clips_folder: Path) -> Clip:
         views=entry.views,
         country=entry.country,
     )
-
-
-def _excerpt(entry: Entry, source: Path) -> tuple[Audio, Times | None]:
-    """The audio to stretch, and its times unless it is the whole file."""
-    audio = decode(source, rate=LISTENING_RATE, until_s=entry.end_s or _INTRO_S)
-    longest = round(LONGEST_S * LISTENING_RATE)
-    if entry.start_s is not None and entry.end_s is not None:
-        times = entry.start_s, entry.end_s
-    elif len(audio) <= longest or clip.is_silent(audio):
-        return audio[:longest], None
-    else:
-        from memorability.audio.propose import propose
-
-        times = propose(audio, rate=LISTENING_RATE)
-    return clip.cut(audio, *times, name=str(source), rate=LISTENING_RATE), times
 
 
 def _with_place(entry: Entry, message: str) -> str:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import soundfile
 
 from memorability.audio import clip
-from memorability.audio.decode import decode
-from memorability.audio.format import LONGEST_S, RATE
+from memorability.audio.excerpt import read_excerpt
+from memorability.audio.format import RATE
 from memorability.audio.samples import Audio
 from memorability.data.excerpts import excerpts_file, write_proposals
 from memorability.data.manifest import Entry
@@ -26,7 +26,6 @@ from memorability.params.study import Params
 from memorability.progress import progress
 
 Item = TypeVar("Item")
-INTRO_S = 90
 _FOLDER = paths.WORK / "clips"
 
 
@@ -78,7 +77,9 @@ def take_inventory(plan: Plan, parts: str) -> None:
 
 
 def _make(params: Params, entry: Entry, source: Path, stem: Path) -> None:
-    excerpt, proposal = _excerpt(params, entry, source)
+    given = (None, None) if params.audio.source == "released" else (entry.start_s, entry.end_s)
+    excerpt, times = read_excerpt(source, *given)
+    proposal = times if entry.start_s is None else None
     if removes_vocals(params, entry):
         excerpt = _vocal_remover(params.handcrafted)(excerpt)
     samples = clip.prepare(excerpt, name=str(source), engine=params.audio.rubberband)
@@ -86,23 +87,6 @@ def _make(params: Params, entry: Entry, source: Path, stem: Path) -> None:
         soundfile.write(scratch, samples, RATE, subtype="FLOAT")
     record = {"file": f"{stem}.wav", "samples": hashlib.sha256(samples.tobytes()).hexdigest()}
     write_json(stem.with_suffix(".json"), record | {"proposal": proposal})
-
-
-def _excerpt(params: Params, entry: Entry, source: Path) -> tuple[Audio, Any]:
-    """The audio to stretch, and its times if they were proposed rather than given."""
-    if params.audio.source == "released":
-        return decode(source, rate=RATE), None
-    if entry.start_s is not None and entry.end_s is not None:
-        audio = decode(source, rate=RATE, until_s=entry.end_s)
-        return clip.cut(audio, entry.start_s, entry.end_s, name=str(source)), None
-    audio = decode(source, rate=RATE, until_s=INTRO_S)
-    if len(audio) <= LONGEST_S * RATE or clip.is_silent(audio):
-        return audio[: round(LONGEST_S * RATE)], None
-
-    from memorability.audio.propose import propose
-
-    times = propose(audio, rate=RATE)
-    return clip.cut(audio, *times, name=str(source)), times
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Our speed against plain use of the same libraries: `python -m benchmarks`."""

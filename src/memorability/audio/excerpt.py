@@ -1,0 +1,30 @@
+"""Which part of a file becomes a clip."""
+
+from pathlib import Path
+
+from memorability.audio import clip
+from memorability.audio.decode import decode
+from memorability.audio.format import LONGEST_S, RATE
+from memorability.audio.samples import Audio
+
+INTRO_S = 90
+
+
+def read_excerpt(
+    source: Path, start_s: float | None, end_s: float | None, *, rate: int = RATE
+) -> tuple[Audio, tuple[float, float] | None]:
+    """The audio to stretch, and its times unless it is the whole file.
+
+    With no times given, a short file is taken whole and a long one gets a proposal.
+    """
+    audio = decode(source, rate=rate, until_s=end_s or INTRO_S)
+    longest = round(LONGEST_S * rate)
+    if start_s is not None and end_s is not None:
+        times = start_s, end_s
+    elif len(audio) <= longest or clip.is_silent(audio):
+        return audio[:longest], None
+    else:
+        from memorability.audio.propose import propose
+
+        times = propose(audio, rate=rate)
+    return clip.cut(audio, *times, name=str(source), rate=rate), times

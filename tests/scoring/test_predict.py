@@ -1,0 +1,147 @@
+import csv
+import io
+import json
+import subprocess
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from needs import need
+from projects import sh
+from safetensors.numpy import save_file
+from signals import encode
+
+import memorability
+from memorability.audio.decode import decode
+from memorability.audio.format import RATE
+from memorability.errors import AudioError, InputError
+from memorability.evaluate.dataset import load_dataset
+from memorability.scoring import output, windows
+from memorability.scoring.api import load_model
+
+
+@pytest.fixture(scope="module")
+def song(testdata):
+    return decode(testdata / "music/Kevin_MacLeod_-_Vibe_Ace.ogg", rate=RATE, until_s=35)[
+        10 * RATE :
+    ]
+
+
+def saved(path, samples):
+    soundfile.write(path, samples, RATE, subtype="FLOAT")
+    return path
+
+
+def test_a_training_clip_is_prepared_and_embedded_as_in_training(assets, root):
+    clips = pd.read_csv(root / "results/labels.csv")[:3]
+    tracked = load_dataset(root / "results/features/whisper.parquet", clips).x
+    kernels = load_model().kernels
+    files = [assets / f"ytmm/clips/normalize_5s_intro_{name}.wav" for name in clips["clip_id"]]
+    results = memorability.predict(files)
+    expected = kernels.from_distances(kernels.distances(tracked))[:, 0]
+    assert [result.score for result in results] == pytest.approx(expected, abs=1e-3)
+    assert all(one.low < one.score < one.high and not one.unusual for one in results)
+
+
+def test_the_shipped_intervals_coverage_is_near_nine_tenths():
+    assert 0.85 <= load_model().about.coverage <= 0.95
+
+
+def test_gain_and_codec_barely_move_a_score(song, tmp_path):
+    clip = song[: 5 * RATE]
+    files = [saved(tmp_path / f"{gain}.wav", gain * clip) for gain in (1, 0.01, 8)]
+    files.append(encode(tmp_path / "video.mkv", clip, "flac", rate=RATE, picture=True))
+    assert np.ptp([result.score for result in memorability.predict(files)]) < 2e-3
+
+
+def test_a_songs_windows_score_as_clips_do_and_silent_ones_are_left_out(song, tmp_path):
+    gapped = np.concatenate([song[: 10 * RATE], np.zeros(5 * RATE), song[10 * RATE : 17 * RATE]])
+    files = [
+        saved(tmp_path / "song.wav", gapped),
+        saved(tmp_path / "a.wav", song[5 * RATE : 10 * RATE]),
+    ]
+    whole, second = memorability.predict(files, plot=tmp_path / "plots")
+    assert [window.start_s for window in whole.windows] == [0, 5, 15, 17]
+    assert whole.windows[1].score == pytest.approx(second.score, abs=2e-4)
+    assert whole.most_memorable[0].score == max(window.score for window in whole.windows)
+    assert (tmp_path / "plots/song.wav.png").read_bytes().startswith(b"\x89PNG")
+
+
+@settings(max_examples=15)
+@given(st.floats(12.1, 30), st.floats(0.5, 5))
+def test_streamed_windows_are_the_files_own_samples(tmp_path_factory, seconds, hop_s):
+    ramp = np.linspace(0, 1, round(seconds * RATE), dtype=np.float32)
+    found = list(
+        windows._excerpts(
+            saved(tmp_path_factory.mktemp("ramp") / "a.wav", ramp), round(hop_s * RATE)
+        )
+    )
+    assert found[-1][0] + 5.5 * RATE >= len(ramp)
+    for start, samples in found:
+        np.testing.assert_allclose(samples, ramp[start : start + 5 * RATE], atol=1e-6)
+
+
+def test_noise_and_speech_are_marked(tmp_path):
+    need(program="espeak-ng")
+    words = "The committee meets on Thursday morning, and everybody is welcome to attend."
+    subprocess.run(["espeak-ng", "-w", tmp_path / "speech.wav", words], check=True)
+    saved(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 5 * RATE))
+    results = memorability.predict(tmp_path)
+    assert [result.unusual for result in results] == [True, True]
+    assert "do not trust" in output.as_table(results)
+
+
+def test_an_explanation_names_its_two_models_and_finds_a_planted_moment(song, tmp_path):
+    clip = song[: 5 * RATE].copy()
+    clip[3 * RATE : round(3.5 * RATE)] = 0.5 * np.sign(np.sin(np.arange(RATE // 2) * 0.3))
+    first, again = memorability.predict([saved(tmp_path / "a.wav", clip)] * 2, explain=True)
+    assert first == again
+    explanation = first.explanation
+    assert max(explanation.moments, key=lambda moment: abs(moment.effect)).start_s == 3
+    assert "whisper" in explanation.moments_model
+    assert "stand-in" in explanation.features_model
+    assert len(explanation.features) == 25
+
+
+def test_the_command_scores_the_good_files_and_names_each_bad_one(song, tmp_path, assets):
+    saved(tmp_path / "-good.wav", song[: 7 * RATE])
+    saved(tmp_path / "silent.wav", np.zeros(20 * RATE))
+    saved(tmp_path / "short.wav", song[: RATE // 3])
+    saved(tmp_path / "nan.wav", song[: 5 * RATE] * np.nan)
+    (tmp_path / "text.wav").write_text("no audio")
+    command = "memorability predict --json -- *.wav absent.wav > out.json"
+    printed = sh(tmp_path, command, assets=assets, fails=True)
+    causes = {"silent": "it is silent", "short": "it is 0.33 s", "nan": "it holds NaN"}
+    for name, cause in (causes | {"text": "it is not readable", "absent": "there is no"}).items():
+        assert f"error: {name}.wav: {cause}" in printed
+    assert "This model is weak" in " ".join(printed.split())
+    [result] = json.loads((tmp_path / "out.json").read_text())
+    [expected] = memorability.predict(tmp_path / "-good.wav")
+    assert result == asdict(expected) | {"file": "-good.wav"}
+
+
+def test_python_warns_of_one_bad_file_and_raises_if_all_are_bad(song, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    saved("=SUM(A1).wav", song[: 5 * RATE])
+    with pytest.warns(UserWarning, match=r"absent\.wav"):
+        results = memorability.predict(["absent.wav", "=SUM(A1).wav"])
+    [row] = csv.DictReader(io.StringIO(output.as_csv(results)))
+    assert row["file"] == "'=SUM(A1).wav"
+    with pytest.raises(AudioError, match=r"absent\.wav"):
+        memorability.predict("absent.wav")
+
+
+def test_a_model_saves_to_the_same_bytes_and_bad_ones_are_refused(tmp_path, root):
+    path = tmp_path / "model.safetensors"
+    load_model().save(path)
+    assert path.read_bytes() == (root / "results/model/model.safetensors").read_bytes()
+    path.write_bytes(path.read_bytes()[:-10])
+    with pytest.raises(InputError, match="damaged"):
+        load_model(path)
+    save_file({}, path, {"memorability": '{"format": 2}'})
+    with pytest.raises(InputError, match="format 2"):
+        load_model(path)

@@ -1,0 +1,57 @@
+import numpy as np
+import pandas as pd
+import pytest
+from projects import keep_experiments, sh
+
+from memorability.evaluate.dataset import load_dataset
+from memorability.params.load import update_params
+
+TABLES = [
+    "handcrafted",
+    "handcrafted_windows",
+    "chroma",
+    "mfcc",
+    "convnet",
+    "whisper",
+    "transformer",
+]
+
+
+@pytest.fixture(scope="module")
+def dozen(tmp_path_factory, assets):
+    """The first twelve clips, from raw audio to tables, with an empty numba cache."""
+    folder = tmp_path_factory.mktemp("dozen")
+    sh(folder, "memorability init .")
+    clips = pd.read_csv(folder / "data/ytmm/clips.csv", dtype=str, keep_default_na=False)[:12]
+    clips.to_csv(folder / "data/ytmm/clips.csv", index=False)
+    trials = pd.read_csv(folder / "data/ytmm/trials.csv")
+    trials[trials["youtube_id"].isin(clips["youtube_id"])].to_csv(
+        folder / "data/ytmm/trials.csv", index=False
+    )
+    keep_experiments(folder, "mean", "ehc_svr", "ehc_mlp_ps", "transformer", "best")
+    changes = {"cv.folds": 3, "hits.datasets": {}, "features.transformer.max_shift": 1}
+    changes |= {"audit.experiments": ["ehc_svr"], "selection.experiments": ["ehc_svr"]}
+    update_params(folder / "params.yaml", changes)
+    sh(folder, "NUMBA_CACHE_DIR=$PWD/work/numba snakemake --cores 8", assets=assets)
+    return folder
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_features_from_raw_audio_equal_the_tracked_ones(dozen, root, name):
+    clips = pd.read_csv(dozen / "results/labels.csv")
+    file = f"results/features/{name}.parquet"
+    fresh, tracked = (load_dataset(one / file, clips, pitch_shift=True) for one in (dozen, root))
+    expected = tracked.x
+    if name == "transformer":  # the slowest ran with the nearest shifts only
+        keys = pd.read_parquet(root / file, columns=["clip_id", "shift"])
+        expected = expected[keys[keys["clip_id"].isin(clips["clip_id"])]["shift"].abs() <= 1]
+    assert fresh.names == tracked.names
+    # In units of each feature's SD. Rubber Band may place an onset otherwise on another processor.
+    errors = np.abs(fresh.x - expected) / (expected.std(axis=0) + 1e-3)
+    assert errors[fresh.clean].max() < 0.05
+    assert np.median(errors) < 0.01
+
+
+def test_the_tables_state_their_clips(dozen):
+    for name in ("table3", "table4", "audit", "best"):
+        assert set(pd.read_csv(dozen / f"results/tables/{name}.csv")["n"]) == {12}
