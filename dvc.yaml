@@ -1,5 +1,6 @@
 # Each stage calls one Snakemake target, which reruns only what its receipts show to be stale.
 # Outputs persist, so that a failed stage cannot lose them. See docs/architecture.md.
+# DVC wants every output to exist, so folders that a study may leave empty are made first.
 stages:
   features:
     cmd: snakemake --cores 8 features
@@ -39,7 +40,7 @@ stages:
       - work/receipts/labels: {cache: false}
 
   models:
-    cmd: snakemake --cores 8 models
+    cmd: mkdir -p results/model && snakemake --cores 8 models
     deps:
       - results/features
       - results/labels.csv
@@ -64,7 +65,7 @@ stages:
       - work/receipts/models: {cache: false}
 
   hits:
-    cmd: snakemake --cores 8 hits
+    cmd: mkdir -p results/hits work/receipts/hits && snakemake --cores 8 hits
     deps:
       - data
       - src/memorability
@@ -80,6 +81,7 @@ stages:
       - data
       - results/features
       - results/labels.csv
+      - results/folds.csv
       - results/consistency.csv
       - results/predictions
       - results/analysis

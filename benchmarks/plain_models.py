@@ -19,13 +19,13 @@ class Network(nn.Module):
         # The same random draws as ours, so that results can be compared.
         draws = Networks.initial(widths, [rng], batch_norm=False).parameters
         for parameter, drawn in zip(self.layers.parameters(), draws, strict=True):
-            parameter.data = drawn.reshape(parameter.shape)
+            parameter.data = drawn[0].T.reshape(parameter.shape).contiguous()
 
     def forward(self, x, masks=None):
         for index, layer in enumerate(self.layers[:-1]):
             x = (layer(x) if index else self.norm(layer(x))).relu()
             if masks and masks[index] is not None:
-                x = x * masks[index].T
+                x = x * masks[index]
         return self.layers[-1](x)[:, 0]
 
 

@@ -45,7 +45,7 @@ def sh(folder, command, *, assets=None, fails=False):
         stderr=subprocess.STDOUT,
         check=False,
     )
-    assert bool(done.returncode) == fails, done.stdout[-4000:]
+    assert bool(done.returncode) == fails, done.stdout[-2000:]
     return done.stdout
 
 

@@ -15,7 +15,7 @@ from memorability.data.sheets import column_name
 from memorability.data.study import MIN_CLIPS_A_FOLD, check_study, count_groups, study_entries
 from memorability.errors import InputError
 from memorability.graph import paths
-from memorability.params.load import PARAMS, REMOVE, load_params, read_yaml, update_params
+from memorability.params.load import PARAMS, load_params, read_yaml, update_params
 from memorability.resources import project_file
 
 _WORKFLOW = ("Snakefile", "params.yaml", "profiles", "workflow")
@@ -44,7 +44,7 @@ def create_project(folder: Path, study: OwnStudy | None, presets: list[str]) -> 
         update_params(draft / PARAMS, changes)
         if study:
             _check(study, draft / PARAMS)
-        _write_dvc_pipeline(draft / "dvc.yaml", with_hits=not study)
+        _write_dvc_pipeline(draft / "dvc.yaml")
         (draft / ".dvcignore").write_text(".*.partial*\n", encoding="utf-8")
         _move_in(draft, folder)
     with (folder / ".gitignore").open("a", encoding="utf-8") as file:
@@ -77,7 +77,7 @@ def _study_params(study: OwnStudy, folder: Path) -> dict[str, Any]:
         "cv.folds": max(2, folds),
         # It asks how the paper's figures came about, which is a question about YTMM.
         "audit.experiments": [],
-        "hits": REMOVE,
+        "hits.datasets": {},
     }
 
 
@@ -89,16 +89,13 @@ def _check(study: OwnStudy, params_file: Path) -> None:
     check_study(params, study_entries(params))
 
 
-def _write_dvc_pipeline(path: Path, *, with_hits: bool) -> None:
+def _write_dvc_pipeline(path: Path) -> None:
     """DVC cannot see the installed package or the user's audio, so it watches a fingerprint."""
     pipeline = read_yaml(project_file("dvc.yaml"))
     stages = pipeline["stages"]
-    if not with_hits:
-        del stages["hits"]
     for stage in stages.values():
         own = [one for one in stage["deps"] if one.startswith(("results", "workflow"))]
-        stage["deps"] = [str(paths.FINGERPRINT)]
-        stage["deps"] += [one for one in own if with_hits or one != "results/hits"]
+        stage["deps"] = [str(paths.FINGERPRINT), *own]
     fingerprint = {
         "cmd": "python -m memorability.stages fingerprint",
         "always_changed": True,

@@ -1,4 +1,14 @@
-# From sources to prepared and pitch-shifted clips. Only stale features ask for these.
+# Downloads, then prepared and pitch-shifted clips. Only stale, tracked stages ask for these.
+
+
+rule fetch:
+    output:
+        touch("{markers}/fetched/{stage}"),
+    log:
+        "{markers}/logs/fetch/{stage}.log",
+    localrule: True
+    shell:
+        "{STEP} fetch {wildcards.stage:q} 2>&1 | tee {log:q}"
 
 
 rule acquire:
@@ -8,7 +18,7 @@ rule acquire:
         "{markers}/logs/acquire.log",
     localrule: True
     shell:
-        STEP + " acquire" + TO_LOG
+        "{STEP} acquire 2>&1 | tee {log:q}"
 
 
 rule cut:
@@ -19,7 +29,7 @@ rule cut:
     log:
         "{markers}/logs/cut/{part}.log",
     shell:
-        STEP + " cut {wildcards.part}" + TO_LOG
+        "{STEP} cut {wildcards.part} 2>&1 | tee {log:q}"
 
 
 rule take_inventory:
@@ -34,7 +44,7 @@ rule take_inventory:
         "{markers}/logs/inventory/{parts}.log",
     localrule: True
     shell:
-        STEP + " take_inventory {wildcards.parts}" + TO_LOG
+        "{STEP} take_inventory {wildcards.parts} 2>&1 | tee {log:q}"
 
 
 rule shift:
@@ -45,4 +55,4 @@ rule shift:
     log:
         "{markers}/logs/shift/{part}.log",
     shell:
-        STEP + " shift {wildcards.part}" + TO_LOG
+        "{STEP} shift {wildcards.part} 2>&1 | tee {log:q}"

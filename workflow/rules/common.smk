@@ -24,8 +24,7 @@ except MemorabilityError as error:
 MARKERS = f"work/markers/{uuid.uuid4().hex[:8]}"
 CLIPS_A_CLUSTER_JOB = 120
 STEP = f"{shlex.quote(sys.executable)} -m memorability.stages"
-TO_LOG = " 2>&1 | tee {log:q}"
-RUN_STAGE = STEP + " stage {params.stage:q}" + TO_LOG
+RUN_STAGE = "{STEP} stage {params.stage:q} 2>&1 | tee {log:q}"
 lock = FileLock("work/lock")
 
 
@@ -58,7 +57,8 @@ def inputs(stage):
     files = [path for path in stage.inputs if path in made or not stage.tracked_receipt]
     if not (force := forcing(stage)):
         return ancient(files)
-    return files + force + [f"{MARKERS}/fetched/{stage.name}"] * bool(stage.assets)
+    fetched = [f"{MARKERS}/fetched/{stage.name}"] if stage.assets else []
+    return [*files, *force, *fetched]
 
 
 def runnable(group):
@@ -85,6 +85,26 @@ def count_parts():
     return min(workflow.cores, os.cpu_count() or 1, len(plan.entries))
 
 
+def extracted(name):
+    """Markers are this run's own, so a job on a cluster node cannot name them."""
+    if not workflow.is_main_process:
+        return []
+    parts = count_parts()
+    return [f"{MARKERS}/extracted/{name}/{index}of{parts}" for index in range(parts)]
+
+
+def captioned(path):
+    file = Path(path)
+    if file.suffix not in (".png", ".csv"):
+        return path
+    return report(
+        path,
+        caption=f"../report/{file.stem}.rst",
+        category=file.parent.name.title(),
+        labels={"name": file.stem},
+    )
+
+
 onstart:
     Path("work").mkdir(exist_ok=True)
     try:
@@ -94,13 +114,3 @@ onstart:
     for folder in Path("work/markers").glob("*"):
         if folder != Path(MARKERS):
             shutil.rmtree(folder, ignore_errors=True)
-
-
-rule fetch:
-    output:
-        touch("{markers}/fetched/{stage}"),
-    log:
-        "{markers}/logs/fetch/{stage}.log",
-    localrule: True
-    shell:
-        STEP + " fetch {wildcards.stage:q}" + TO_LOG

@@ -1,14 +1,6 @@
 # Per-clip features, merged into the tracked tables.
 
 
-def extracted(name):
-    """Markers are this run's own, so a job on a cluster node cannot name them."""
-    if not workflow.is_main_process:
-        return []
-    parts = count_parts()
-    return [f"{MARKERS}/extracted/{name}/{index}of{parts}" for index in range(parts)]
-
-
 for extractor in plan.stale_extractors:
     stage = plan.stages[f"features/{extractor}"]
 
@@ -24,7 +16,7 @@ for extractor in plan.stale_extractors:
         params:
             extractor=extractor,
         shell:
-            STEP + " extract {params.extractor} {wildcards.part}" + TO_LOG
+            "{STEP} extract {params.extractor} {wildcards.part} 2>&1 | tee {log:q}"
 
     rule:
         name:

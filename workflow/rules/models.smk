@@ -1,6 +1,6 @@
 # From labels and tracked features to predictions, checks, SHAP values and the trained model.
 
-for stage in plan.group("labels") + plan.group("models"):
+for stage in [*plan.group("labels"), *plan.group("models")]:
 
     rule:
         name:

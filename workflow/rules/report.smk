@@ -1,18 +1,6 @@
 # Tables, figures and results/README.md, with captions for `snakemake --report`.
 
 
-def captioned(path):
-    file = Path(path)
-    if file.suffix not in (".png", ".csv"):
-        return path
-    return report(
-        path,
-        caption=f"../report/{file.stem}.rst",
-        category=file.parent.name.title(),
-        labels={"name": file.stem},
-    )
-
-
 for stage in plan.group("report"):
 
     rule:

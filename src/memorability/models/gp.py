@@ -116,26 +116,28 @@ def _posterior(block: Block, y: NDArray, precision: NDArray, groups: NDArray) ->
     duals = basis @ (targets * (inverse.T @ weights.sum(axis=0)) - (inverse * line).T @ sloped)
     slope = sloped.sum(axis=0) / spread
     kind, noise = np.unravel_index(weights[..., 0].argmax(), weights.shape[:2])
-    bent = basis @ (inverse[noise] * line)
-    inverse_kernel = (basis * inverse[noise]) @ basis.T - gain[kind, noise] * np.outer(bent, bent)
+    # The likeliest candidate's inverse kernel is (factor * scales) @ factor.T.
+    factor = np.column_stack([basis, basis @ (inverse[noise] * line)])
+    scales = np.append(inverse[noise], -gain[kind, noise])
     return _Posterior(
         log_evidence=logsumexp(log_evidence, axis=(0, 1)),
         duals=duals,
         slope=slope,
         offset=duals.sum(axis=0) - slope * centre,
-        left_out_errors=_left_out_errors(inverse_kernel, y[:, :1], groups),
+        left_out_errors=_left_out_errors(factor, scales, y[:, :1], groups),
         most_distinct=distinct.max(),
     )
 
 
-def _left_out_errors(inverse_kernel: NDArray, y: NDArray, groups: NDArray) -> NDArray:
+def _left_out_errors(factor: NDArray, scales: NDArray, y: NDArray, groups: NDArray) -> NDArray:
     """Each clip's error when its whole group is left out of training, in closed form."""
-    duals = inverse_kernel @ y
-    errors = duals / np.diag(inverse_kernel)[:, None]
+    scaled = factor * scales
+    duals = scaled @ (factor.T @ y)
+    errors = duals / np.einsum("ij,ij->i", scaled, factor)[:, None]
     names, sizes = np.unique(groups, return_counts=True)
     for name in names[sizes > 1]:
         rows = np.flatnonzero(groups == name)
-        errors[rows] = np.linalg.solve(inverse_kernel[np.ix_(rows, rows)], duals[rows])
+        errors[rows] = np.linalg.solve(scaled[rows] @ factor[rows].T, duals[rows])
     return errors
 
 

@@ -1,7 +1,8 @@
 """The paper's MLPs in torch: Adam on centred labels, early stopping, the best checkpoint kept.
 
 These networks are so small that a step is nearly all overhead, so folds train side by side. They
-share only their dropout masks, which do not depend on any data.
+share only their dropout masks, which depend on no data. A fold that has stopped stays in the batch:
+taking it out would change how the others round, and when it stops depends on their test clips.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from torch import Tensor
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from torch.optim.adam import adam
 
@@ -21,7 +23,7 @@ from memorability.models.networks import Networks
 # One fold of the nine that a ten-fold split leaves for training.
 VALIDATION_SHARE = 1 / 9
 # More weights than this at once fall out of the processor's cache; more inputs crowd memory.
-_MOST_WEIGHTS, _MOST_INPUTS = 1_000_000, 30_000_000
+_MOST_WEIGHTS, _MOST_INPUTS = 200_000, 30_000_000
 
 
 class Mlp(RegressorMixin, BaseEstimator):
@@ -79,7 +81,7 @@ class Mlp(RegressorMixin, BaseEstimator):
 
     def inputs(self, X: NDArray) -> Tensor:
         x = torch.tensor(X, dtype=torch.float32)
-        return torch.nn.functional.layer_norm(x, x.shape[1:]) if self.layer_norm else x
+        return functional.layer_norm(x, x.shape[1:]) if self.layer_norm else x
 
 
 def hold_out(groups: NDArray, rng: np.random.Generator) -> NDArray:
@@ -104,10 +106,12 @@ class _Fold:
         self.best_loss, self.waited = np.inf, 0
 
     def record(self, loss: float, networks: Networks, index: int) -> None:
+        if self.waited >= self.model.patience:
+            return
         self.waited += 1
         if loss < self.best_loss or not hasattr(self.model, "network_"):
             self.best_loss, self.waited = loss, 0
-            self.model.network_ = networks.take([index])
+            self.model.network_ = networks.take(index)
 
 
 def _train(model: Mlp, folds: list[_Fold]) -> None:
@@ -130,24 +134,18 @@ def _train(model: Mlp, folds: list[_Fold]) -> None:
         parameters = [tensor.requires_grad_() for tensor in networks.parameters]
         for batch_x, batch_y in zip(x.split(size, 1), y.split(size, 1), strict=True):
             predicted = networks.forward(batch_x, dropout_masks(model, size, mask_rng))
-            slope = (predicted.detach() - batch_y) * (2 / size)
-            gradients = [
-                one.contiguous() for one in torch.autograd.grad(predicted, parameters, slope)
-            ]
+            loss = functional.mse_loss(predicted, batch_y, reduction="sum") / size
+            gradients = [one.contiguous() for one in torch.autograd.grad(loss, parameters)]
             _adam_step(parameters, gradients, moments, steps_taken, model.learning_rate)
         _validate(networks, folds)
-        going = [index for index, fold in enumerate(folds) if fold.waited < model.patience]
-        if not going:
+        if all(fold.waited >= model.patience for fold in folds):
             break
-        if len(going) < len(folds):
-            folds, networks = [folds[index] for index in going], networks.take(going)
-            moments = [[tensor[going] for tensor in moment] for moment in moments]
 
 
 def dropout_masks(model: Mlp, rows: int, rng: np.random.Generator) -> list[Tensor | None]:
     rates = list(model.dropout) or [0.0] * len(model.hidden)
     return [
-        torch.from_numpy((rng.random((units, rows), np.float32) >= rate) / np.float32(1 - rate))
+        torch.from_numpy((rng.random((units, rows), np.float32) >= rate) / np.float32(1 - rate)).T
         if rate
         else None
         for units, rate in zip(model.hidden, rates, strict=True)
@@ -162,7 +160,7 @@ def _adam_step(
     steps_taken: list[Tensor],
     learning_rate: float,
 ) -> None:
-    """Torch's defaults. The functional form lets finished folds leave the optimiser's state."""
+    """Torch's defaults. `torch.optim.Adam` would spend a second importing the compiler."""
     means, squares = moments
     adam(
         *(parameters, gradients, means, squares, [], steps_taken),

@@ -104,11 +104,11 @@ def forgetting(trials: pd.DataFrame, schedule: pd.DataFrame | None) -> Figure:
         points.set_cmap(colormaps["viridis"].with_extremes(bad="grey"))
         figure.colorbar(points, label="Fatigue (slots since the last break)")
     intercept, slope = intervals.forgetting_line(trials).values()
-    label = f"{intercept:.3f} {slope:+.3f} log10(interval)"
+    label = f"{intercept:.3f} {'-' if slope < 0 else '+'} {abs(slope):.3f} log10(interval)"
     axes.plot(rates.index, intercept + slope * np.log10(rates.index), color="black", label=label)
     axes.set(xscale="log", xlabel="Interval (slots between the hearings)", ylabel="Hit rate")
     ticks = [step * 10**power for power in range(5) for step in (1, 2, 5)]
     axes.set_xticks([one for one in ticks if rates.index[0] / 1.2 <= one <= rates.index[-1] * 1.2])
     axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
-    axes.legend()
+    axes.legend(loc="lower left")
     return figure
