@@ -8,7 +8,7 @@ rule fetch:
         "{markers}/logs/fetch/{stage}.log",
     localrule: True
     shell:
-        "{STEP} fetch {wildcards.stage:q} 2>&1 | tee {log:q}"
+        f"{STEP} fetch {{wildcards.stage:q}} {TO_LOG}"
 
 
 rule acquire:
@@ -18,7 +18,7 @@ rule acquire:
         "{markers}/logs/acquire.log",
     localrule: True
     shell:
-        "{STEP} acquire 2>&1 | tee {log:q}"
+        f"{STEP} acquire {TO_LOG}"
 
 
 rule cut:
@@ -29,7 +29,7 @@ rule cut:
     log:
         "{markers}/logs/cut/{part}.log",
     shell:
-        "{STEP} cut {wildcards.part} 2>&1 | tee {log:q}"
+        f"{STEP} cut {{wildcards.part}} {TO_LOG}"
 
 
 rule take_inventory:
@@ -44,7 +44,7 @@ rule take_inventory:
         "{markers}/logs/inventory/{parts}.log",
     localrule: True
     shell:
-        "{STEP} take_inventory {wildcards.parts} 2>&1 | tee {log:q}"
+        f"{STEP} take_inventory {{wildcards.parts}} {TO_LOG}"
 
 
 rule shift:
@@ -55,4 +55,4 @@ rule shift:
     log:
         "{markers}/logs/shift/{part}.log",
     shell:
-        "{STEP} shift {wildcards.part} 2>&1 | tee {log:q}"
+        f"{STEP} shift {{wildcards.part}} {TO_LOG}"

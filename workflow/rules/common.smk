@@ -24,7 +24,8 @@ except MemorabilityError as error:
 MARKERS = f"work/markers/{uuid.uuid4().hex[:8]}"
 CLIPS_A_CLUSTER_JOB = 120
 STEP = f"{shlex.quote(sys.executable)} -m memorability.stages"
-RUN_STAGE = "{STEP} stage {params.stage:q} 2>&1 | tee {log:q}"
+TO_LOG = "2>&1 | tee {log:q}"
+RUN_STAGE = f"{STEP} stage {{params.stage:q}} {TO_LOG}"
 lock = FileLock("work/lock")
 
 

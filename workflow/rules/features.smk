@@ -16,7 +16,7 @@ for extractor in plan.stale_extractors:
         params:
             extractor=extractor,
         shell:
-            "{STEP} extract {params.extractor} {wildcards.part} 2>&1 | tee {log:q}"
+            f"{STEP} extract {{params.extractor}} {{wildcards.part}} {TO_LOG}"
 
     rule:
         name:
