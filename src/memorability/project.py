@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from memorability.data.manifest import read_manifest
 from memorability.data.sheets import column_name
-from memorability.data.study import MIN_CLIPS_A_FOLD, check_study, count_groups, study_entries
+from memorability.data.study import check_study, count_groups, study_entries
 from memorability.errors import InputError
 from memorability.graph import paths
 from memorability.params.load import PARAMS, load_params, read_yaml, update_params
@@ -20,6 +20,8 @@ from memorability.resources import project_file
 
 _WORKFLOW = ("Snakefile", "params.yaml", "profiles", "workflow")
 _YTMM = ("data", "results/features", "results/hits")
+# Spearman is taken inside each fold, and means little among fewer clips.
+_CLIPS_A_FOLD = 8
 _UNTRACKED = "/.snakemake/\n/work/\n/downloads/\n/dvc_plots/\n.*.partial*\n"
 
 
@@ -62,7 +64,7 @@ def _preset(name: str) -> dict[str, Any]:
 def _study_params(study: OwnStudy, folder: Path) -> dict[str, Any]:
     """The user's tables stay where they are, so that their file paths and later edits hold."""
     entries = read_manifest(study.manifest, group_column=column_name(study.group))
-    folds = min(10, len(entries) // MIN_CLIPS_A_FOLD, count_groups(entries))
+    folds = min(10, max(3, len(entries) // _CLIPS_A_FOLD), count_groups(entries))
     tables = {"clips": study.manifest, "trials": study.trials, "schedule": study.schedule}
     return {
         f"data.{key}": path and Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()

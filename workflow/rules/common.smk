@@ -23,7 +23,9 @@ except MemorabilityError as error:
 # Markers that only order this run's jobs. No other run can mistake them for finished work.
 MARKERS = f"work/markers/{uuid.uuid4().hex[:8]}"
 CLIPS_A_CLUSTER_JOB = 120
-STEP = f"{shlex.quote(sys.executable)} -m memorability.stages"
+# glibc would hand each large array back to the system, and fault it in again for the next clip.
+KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**28}"
+STEP = f"{KEEP_MEMORY} {shlex.quote(sys.executable)} -m memorability.stages"
 TO_LOG = "2>&1 | tee {log:q}"
 RUN_STAGE = f"{STEP} stage {{params.stage:q}} {TO_LOG}"
 lock = FileLock("work/lock")

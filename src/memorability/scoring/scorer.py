@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from memorability.scoring.results import Score, Window
 from memorability.scoring.windows import Piece, pieces
 
 MOST_MEMORABLE = 3
-_BATCH = 4
 
 
 class Scorer:
@@ -63,11 +61,10 @@ class Scorer:
         ), best[1]
 
     def _windows(self, path: Path, hop_s: float) -> Iterator[tuple[Piece, Window]]:
-        stream = pieces(path, hop_s=hop_s, engine=self.model.about.rubberband)
-        while batch := list(islice(stream, _BATCH)):
-            scores, unusual = self.judge(self.encoder.embed(np.stack([one.clip for one in batch])))
-            for piece, score, odd in zip(batch, scores, unusual, strict=True):
-                yield piece, Window(piece.start_s, piece.end_s, round(float(score), 4), bool(odd))
+        # One at a time: a CPU gains nothing from a batch, and loses its cache.
+        for piece in pieces(path, hop_s=hop_s, engine=self.model.about.rubberband):
+            [score], [unusual] = self.judge(self.encoder.embed(piece.clip[None]))
+            yield piece, Window(piece.start_s, piece.end_s, round(float(score), 4), bool(unusual))
 
 
 def _rank(window: Window) -> tuple[bool, float]:
