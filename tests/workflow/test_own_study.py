@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ from loopback import serving
 from projects import contents, environment, quick_study, sh, synthetic_study
 
 from memorability.data.frames import read_csv
-from memorability.params.load import update_params
+from memorability.params.load import read_yaml, update_params
 
 KILLS = int(os.environ.get("MEMORABILITY_TEST_KILLS", "3"))
 
@@ -133,3 +134,26 @@ def test_init_refuses_a_bad_study_and_never_replaces_a_file(tmp_path):
     (tmp_path / "params.yaml").write_text("mine")
     assert "exists already" in sh(tmp_path, "memorability init .", fails=True)
     assert (tmp_path / "params.yaml").read_text() == "mine"
+
+
+def test_a_full_disk_leaves_no_partial_file_that_passes_as_done(folder, finished, assets):
+    shutil.rmtree(folder / "work")
+    (folder / "results/features/whisper.receipt.json").unlink()
+    sh(folder, "ulimit -f 400 && memorability run features", assets=assets, fails=True)
+    assert not list(folder.glob("work/clips/*.wav"))
+    sh(folder, "memorability run features", assets=assets)
+    assert contents(folder, "results/features") == contents(finished, "results/features")
+
+
+def test_the_manuals_new_extractor_and_model_work_as_written(folder, root, assets):
+    shutil.copytree(root / "src", folder / "src")
+    manual = (root / "docs/architecture.md").read_text()
+    for path, code in re.findall(r"Write `(\S+)`:\n\n```python\n(.*?)```", manual, re.DOTALL):
+        (folder / path).write_text(code)
+    params = read_yaml(folder / "params.yaml")
+    params["features"]["loudness"] = {}
+    params["models"]["ridge"] = {"kind": "ridge", "alphas": [1, 10, 100]}
+    params["experiments"]["new"] = {"method": "peak", "features": "loudness", "model": "ridge"}
+    (folder / "params.yaml").write_text(json.dumps(params))
+    sh(folder, "snakemake --cores 2 results/predictions/new.csv", assets=assets)
+    assert pd.read_csv(folder / "results/predictions/new.csv")["y_pred"].nunique() > 4
