@@ -22,7 +22,7 @@ _WORKFLOW = ("Snakefile", "params.yaml", "profiles", "workflow")
 _YTMM = ("data", "results/features", "results/hits")
 # Spearman is taken inside each fold, and means little among fewer clips.
 _CLIPS_A_FOLD = 8
-_UNTRACKED = "/.snakemake/\n/work/\n/downloads/\n/dvc_plots/\n.*.partial*\n"
+_UNTRACKED = "/.snakemake/\n/work/*\n!/work/*.dvc\n/downloads/\n/dvc_plots/\n.*.partial*\n"
 
 
 @dataclass(frozen=True)
