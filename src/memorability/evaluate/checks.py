@@ -36,6 +36,7 @@ def permutation_and_coverage(
         correlations.append(_column_spearman(predicted, truth))
         covered += list(np.abs(predicted - truth)[:, 0] <= fitted.half_width_)
         widths.append(fitted.half_width_)
+        del fitted, training  # in a large study, two folds' worth would double the memory
     real, *chance = np.ma.masked_invalid(correlations).mean(axis=0).filled(0)
     return {
         "permutation_p": (1 + sum(one >= real for one in chance)) / (1 + permutations),
