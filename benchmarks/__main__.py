@@ -13,6 +13,8 @@ def main():
         ratio = baseline_s and round(baseline_s / ours_s, 1)
         rows.append((work, baseline_s and round(baseline_s, 2), round(ours_s, 2), ratio, target))
         print(*rows[-1], sep="\t", flush=True)
+        table = pd.DataFrame(rows, columns=["work", "baseline_s", "ours_s", "ratio", "target"])
+        table.to_csv(harness.ROOT / "results/benchmarks.csv", index=False)
         return seconds
 
     waits = {work: record(work, (None, s), f"{goal} s") for work, s, goal in commands.measure()}
@@ -24,8 +26,6 @@ def main():
     whole = plain_s + cv[0] + shap[0], ours_s + waits["fresh clone to all tables"][1]
     record("whole graph from audio (scaled)", whole, "3x")
     record("Hit Song Science SVMs (scaled)", hits_svm.measure(), "3x")
-    table = pd.DataFrame(rows, columns=["work", "baseline_s", "ours_s", "ratio", "target"])
-    table.to_csv(harness.ROOT / "results/benchmarks.csv", index=False)
 
 
 if __name__ == "__main__":
