@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from benchmarks import analysis, audio, commands, harness, hits_svm
+from benchmarks import analysis, audio, commands, harness
 
 
 def main():
@@ -25,7 +25,6 @@ def main():
     plain_s, ours_s = audio.all_features()
     whole = plain_s + cv[0] + shap[0], ours_s + waits["fresh clone to all tables"][1]
     record("whole graph from audio (scaled)", whole, "3x")
-    record("Hit Song Science SVMs (scaled)", hits_svm.measure(), "3x")
 
 
 if __name__ == "__main__":
