@@ -21,7 +21,7 @@ from memorability.scoring.api import load_model
 
 PARAMS = load_params()
 ENTRIES = read_manifest(harness.ROOT / PARAMS.data.clips)
-HANDCRAFTED_CLIPS, SAMPLE = 60, 6
+HANDCRAFTED_CLIPS, SAMPLE = 120, 6
 
 
 def _file(entry):
