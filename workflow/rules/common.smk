@@ -81,6 +81,13 @@ def receipts(group):
     return [stage.receipt for stage in plan.group(group)]
 
 
+def share_of_cores(wildcards):
+    """Jobs use one thread. Claiming more stops extra jobs from starving the longest one."""
+    if workflow.non_local_exec or not workflow.is_main_process:
+        return 1
+    return max(1, (workflow.resource_settings.cores or 1) // (os.cpu_count() or 1))
+
+
 def count_parts():
     """Each job loads its models once, so a local run takes no more jobs than there are cores."""
     if workflow.non_local_exec:

@@ -13,6 +13,7 @@ for stage in [*plan.group("labels"), *plan.group("models")]:
             f"work/logs/{stage.name}.log",
         # The longest jobs start first, so that no core waits at the end.
         priority: 1 if stage.name.endswith(("_ps", "-audit")) else 0
+        threads: share_of_cores
         params:
             stage=stage.name,
         shell:
