@@ -2,7 +2,6 @@
 
 import zlib
 
-import librosa
 import numpy as np
 import pedalboard
 import torch
@@ -14,6 +13,7 @@ from memorability.features import transformer
 from memorability.features.backbone import from_imagenet
 from memorability.features.mood import emomusic
 from memorability.features.mood.regression import fit_mood
+from memorability.jit import librosa
 
 RATE = 22_050
 

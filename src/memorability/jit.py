@@ -1,17 +1,26 @@
-"""Keep parallel jobs from corrupting numba's cache, which they do if they fill it at once."""
+"""librosa and numba's `njit`, made safe for parallel jobs. The package imports both from here.
 
-from functools import cache
+Two processes that compile at once can leave a cache that crashes every later one (numba issue
+10128). So ours take turns, and keep their cache apart from other programs, which do not.
+"""
 
+import librosa
 from filelock import FileLock
-from numba.core import event
+from numba import njit
+from numba.core import config, event
 
 from memorability.data.assets import cache_folder
 
+__all__ = ["librosa", "njit"]
+
+_FOLDER = cache_folder() / "numba"
+
 
 class _Turns(event.Listener):
+    """Makes numba's compiler lock, which guards its cache, hold across processes."""
+
     def __init__(self) -> None:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        self.lock = FileLock(cache_folder() / "numba.lock")
+        self.lock = FileLock(_FOLDER.with_suffix(".lock"))
 
     def on_start(self, _: event.Event) -> None:
         self.lock.acquire(poll_interval=0.005)
@@ -20,7 +29,6 @@ class _Turns(event.Listener):
         self.lock.release()
 
 
-@cache
-def compile_in_turns() -> None:
-    """Make numba's compiler lock, which guards its cache, hold across processes too."""
-    event.register("numba:compiler_lock", _Turns())
+# librosa loads its parts on first use, so nothing of it has been compiled yet.
+config.CACHE_DIR = str(_FOLDER)  # type: ignore[attr-defined]
+event.register("numba:compiler_lock", _Turns())

@@ -1,6 +1,5 @@
 """Stretching, shifting and levelling, on signals whose right result is known."""
 
-import librosa
 import numpy as np
 import pytest
 from needs import need
@@ -11,6 +10,7 @@ from memorability.audio.decode import audio_files, decode
 from memorability.audio.format import RATE
 from memorability.audio.rubberband import shift, stretch
 from memorability.errors import AudioError
+from memorability.jit import librosa
 
 
 @pytest.fixture(params=["pedalboard", "pyrubberband"])

@@ -1,4 +1,3 @@
-import librosa
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +12,7 @@ from memorability.features.base import Clip
 from memorability.features.mood import emomusic
 from memorability.features.mood.regression import cross_validated_r2, fit_mood
 from memorability.features.stems import bands
+from memorability.jit import librosa
 from memorability.params.features import HandcraftedOptions, Options
 
 TIME = np.arange(5 * RATE) / RATE

@@ -1,6 +1,5 @@
 """The audio features on signals whose properties are known."""
 
-import librosa
 import numpy as np
 import pytest
 import soundfile
@@ -9,6 +8,7 @@ from memorability.errors import AudioError
 from memorability.hits.sound import title
 from memorability.hits.sound.generic import RATE, generic_features
 from memorability.hits.sound.specific import specific_features
+from memorability.jit import librosa
 
 MAJOR, MINOR = (0, 4, 7), (0, 3, 7)
 

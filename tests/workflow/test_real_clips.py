@@ -19,7 +19,7 @@ TABLES = [
 
 @pytest.fixture(scope="module")
 def dozen(tmp_path_factory, assets):
-    """The first twelve clips, from raw audio to tables, with an empty numba cache."""
+    """The first twelve clips, from raw audio to tables."""
     folder = tmp_path_factory.mktemp("dozen")
     sh(folder, "memorability init .")
     clips = pd.read_csv(folder / "data/ytmm/clips.csv", dtype=str, keep_default_na=False)[:12]
@@ -32,7 +32,7 @@ def dozen(tmp_path_factory, assets):
     changes = {"cv.folds": 3, "hits.datasets": {}, "features.transformer.max_shift": 1}
     changes |= {"audit.experiments": ["ehc_svr"], "selection.experiments": ["ehc_svr"]}
     update_params(folder / "params.yaml", changes)
-    sh(folder, "NUMBA_CACHE_DIR=$PWD/work/numba snakemake --cores 8", assets=assets)
+    sh(folder, "snakemake --cores 8", assets=assets)
     return folder
 
 

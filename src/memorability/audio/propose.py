@@ -4,7 +4,6 @@ The excerpt starts with the music. It ends on the first beat that closes a phras
 any other: where the opening starts again or the sound changes, after whole bars.
 """
 
-import librosa
 import numpy as np
 import soxr
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from memorability.audio.format import CLIP_SECONDS, RATE
 from memorability.audio.samples import Audio
+from memorability.jit import librosa
 
 # The range of the study's own excerpts.
 SHORTEST_S, LONGEST_S = 3.8, 10.2

@@ -31,10 +31,8 @@ def hits(
     titles = load_catalogue(dataset)
     folder = out or Path(f"{catalogue.stem}_hits")
     if titles.recordings:
-        from memorability.jit import compile_in_turns
         from memorability.stages.hits_audio import write_audio_features
 
-        compile_in_turns()
         write_audio_features(titles, folder)
     write_scores(titles, protocol, folder)
     results = write_report(catalogue.stem, dataset, protocol, folder)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import librosa
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,6 +14,7 @@ from memorability.audio.format import RATE
 from memorability.audio.samples import Audio
 from memorability.features.base import Clip, Extractor
 from memorability.features.spectral import FFT_SIZE, HOP, PITCH_CLASSES, chroma, mean_and_sd
+from memorability.jit import librosa
 from memorability.params.features import HandcraftedOptions
 
 STEMS = ("vocals", "bass", "drums", "other")

@@ -6,7 +6,6 @@ Each function gives every row what it would get alone.
 import warnings
 from functools import cache
 
-import librosa
 import numpy as np
 import pandas as pd
 import scipy.fft
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from memorability.audio.samples import Audio
 from memorability.features.base import resample
+from memorability.jit import librosa
 
 PITCH_CLASSES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 FFT_SIZE, HOP = 2048, 512

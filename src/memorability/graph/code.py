@@ -13,6 +13,7 @@ PACKAGE = Path(__file__).parents[1]
 PLUMBING = (
     "errors",
     "files",
+    "jit",
     "progress",
     "params",
     "graph",

@@ -8,7 +8,6 @@ from memorability.features.handcrafted import Handcrafted, load_part
 from memorability.features.mood import emomusic
 from memorability.features.mood.regression import LinearMood
 from memorability.features.whisper_encoder import POSITIONS_A_SECOND
-from memorability.jit import compile_in_turns
 from memorability.params.features import HandcraftedOptions
 from memorability.scoring.results import Contribution, Explanation, Moment
 from memorability.scoring.scorer import Scorer
@@ -19,7 +18,6 @@ MOMENTS = 10
 
 class Explainer:
     def __init__(self, scorer: Scorer) -> None:
-        compile_in_turns()
         self.scorer = scorer
         self.options = options = HandcraftedOptions(**scorer.model.about.handcrafted)
         # The model carries this mood part, so that explaining needs no download.

@@ -9,8 +9,6 @@ from memorability.graph.plan import Plan
 
 # One thread a job: sums then run in one order, so the core count cannot change a byte.
 _THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA")
-# Stages that load librosa or shap, and so numba.
-_COMPILING = ("hits/audio_", "report/figures")
 _STEP_MODULES = {
     "fetch": "fetch",
     "fingerprint": "fingerprint",
@@ -33,8 +31,6 @@ def main(step: str, *arguments: str) -> None:
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES})
     try:
         plan = Plan()
-        if step in ("cut", "extract") or any(name.startswith(_COMPILING) for name in arguments):
-            importlib.import_module("memorability.jit").compile_in_turns()
         if step == "stage":
             for name in arguments:
                 run_stage(plan, name)

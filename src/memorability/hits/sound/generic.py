@@ -4,7 +4,6 @@ Frames hold 2,048 samples at 44.1 kHz and overlap by half, over the title's midd
 Frequencies are in Hz. A silent frame has 0 for every measure of spectral shape.
 """
 
-import librosa
 import numpy as np
 from scipy import fft
 from scipy.signal import get_window
@@ -12,6 +11,7 @@ from scipy.special import entr
 from scipy.stats import gmean
 
 from memorability.audio.samples import Audio
+from memorability.jit import librosa
 
 RATE = 44_100
 FRAME = 2_048

@@ -1,11 +1,11 @@
 """Key, mode, chords and cadences, from pitch-class profiles. Pitch class 0 is C."""
 
-import librosa
 import numpy as np
 from scipy.special import entr
 
 from memorability.audio.samples import Audio
 from memorability.hits.sound.generic import TINY
+from memorability.jit import librosa
 
 # Krumhansl and Kessler's (1982) probe-tone ratings, from the tonic up.
 _MAJOR = [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88]

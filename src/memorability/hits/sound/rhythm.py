@@ -1,9 +1,10 @@
 """Tempo and pulse, from the strength of onsets over time."""
 
-import librosa
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
+
+from memorability.jit import librosa
 
 HOP = 256
 _LONGEST_LAG_S = 4

@@ -1,10 +1,10 @@
 """The musically specific set, over the whole title. It stands in for Sony's, which is private."""
 
-import librosa
 import soxr
 
 from memorability.audio.samples import Audio
 from memorability.hits.sound import harmony, rhythm, texture
+from memorability.jit import librosa
 
 RATE = 22_050
 
