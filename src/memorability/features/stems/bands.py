@@ -6,15 +6,14 @@ to 2 kHz, where a melody's fundamentals are, and "other" above. These are not th
 
 from collections.abc import Callable
 
-import librosa
 import numpy as np
 import scipy.fft
-from numpy.typing import NDArray
-from scipy.ndimage import median_filter
 
 from memorability.audio.format import RATE
 from memorability.audio.samples import Audio
+from memorability.features.median import sustained_and_broadband
 from memorability.features.spectral import FFT_SIZE, HOP
+from memorability.jit import librosa
 from memorability.params.features import HandcraftedOptions
 
 KERNEL = 31
@@ -28,8 +27,7 @@ def load(options: HandcraftedOptions) -> Callable[[Audio], Audio]:
 def separate(samples: Audio) -> Audio:
     """(samples,) to (4, samples): vocals, bass, drums, other. The four add up to the mix."""
     spectrum = librosa.stft(samples, n_fft=FFT_SIZE, hop_length=HOP)
-    magnitude = np.abs(spectrum)
-    sustained, broadband = _running_median(magnitude), _running_median(magnitude.T).T
+    sustained, broadband = sustained_and_broadband(np.abs(spectrum), KERNEL)
     harmonic = spectrum * librosa.util.softmask(sustained, broadband, power=2, split_zeros=True)
     hertz = scipy.fft.rfftfreq(FFT_SIZE, 1 / RATE)[:, None]
     bands = [
@@ -41,10 +39,3 @@ def separate(samples: Audio) -> Audio:
         librosa.istft(harmonic * band, hop_length=HOP, length=len(samples)) for band in bands
     )
     return np.stack([vocals, bass, samples - vocals - bass - other, other])
-
-
-def _running_median(rows: NDArray) -> NDArray:
-    """The median along each row. SciPy is many times faster on one long row than on a matrix."""
-    half = KERNEL // 2
-    padded = np.pad(rows, ((0, 0), (half, half)), mode="symmetric")
-    return median_filter(padded.ravel(), KERNEL).reshape(padded.shape)[:, half:-half]

@@ -1,11 +1,12 @@
 """Percussive share, dynamics and repetition."""
 
-import librosa
 import numpy as np
 from scipy.signal import find_peaks
 
 from memorability.audio.samples import Audio
+from memorability.features.median import sustained_and_broadband
 from memorability.hits.sound.generic import TINY
+from memorability.jit import librosa
 
 _WINDOW, _HOP = 2_048, 1_024
 _MEDIAN_WIDTH = 17
@@ -18,7 +19,8 @@ _SHORTEST_REPEAT_S = 0.75
 def percussive_features(samples: Audio, rate: int) -> dict[str, float]:
     """The share of the energy that median filtering calls percussive, in all and by band."""
     magnitudes = np.abs(librosa.stft(samples, n_fft=_WINDOW, hop_length=_HOP))
-    _, mask = librosa.decompose.hpss(magnitudes, kernel_size=_MEDIAN_WIDTH, mask=True)
+    sustained, broadband = sustained_and_broadband(magnitudes, _MEDIAN_WIDTH)
+    mask = librosa.util.softmask(broadband, sustained, power=2, split_zeros=True)
     power = np.square(magnitudes, dtype=float)
     percussive, total = (power * mask).sum(axis=1), power.sum(axis=1)
     hertz = librosa.fft_frequencies(sr=rate, n_fft=_WINDOW)
