@@ -52,6 +52,22 @@ def test_the_interval_is_scipys_and_repeats_do_not_narrow_it():
         assert ours == pytest.approx(tuple(expected), abs=0.02)
 
 
+def grouped_study(rng, artists=30, folds=10):
+    """Four clips an artist, who sets most of both their labels and their predictions."""
+    groups = np.repeat(np.arange(artists), 4)
+    truth, predicted = rng.normal(size=artists)[groups] + 0.6 * rng.normal(size=(2, len(groups)))
+    columns = {"clip_id": range(len(groups)), "repeat": 0, "fold": groups % folds}
+    return pd.DataFrame(columns | {"y_true": truth, "y_pred": predicted}), pd.Series(groups)
+
+
+def test_intervals_cover_the_long_run_spearman_with_three_groups_a_fold():
+    rng = np.random.default_rng(0)
+    studies = [grouped_study(rng) for _ in range(100)]
+    long_run = np.mean([metrics.mean_scores(rows)[0] for rows, _ in studies])
+    bounds = [metrics.interval(metrics.bootstrap(*one, draws=200, seed=0)[0]) for one in studies]
+    assert np.mean([low < long_run < high for low, high in bounds]) >= 0.88
+
+
 @pytest.mark.parametrize("width", [1, 3, 10])
 def test_shap_values_equal_full_enumeration(width):
     x = np.random.default_rng(0).normal(size=(80, width))

@@ -46,6 +46,8 @@ def bootstrap(predictions: pd.DataFrame, groups: pd.Series, *, draws: int, seed:
     """(2, draws): mean Spearman and MSE. `groups` maps clip ids to whole numbers from 0.
 
     The same groups and seed give the same resamples, so differences between models are paired.
+    The draws are centred on the score itself: a resample has fewer distinct groups in each fold,
+    which lowers its Spearman, by 0.2 where a fold has only two or three.
     """
     rng = np.random.default_rng(seed)
     members = groups.loc[predictions["clip_id"]].to_numpy()
@@ -55,7 +57,10 @@ def bootstrap(predictions: pd.DataFrame, groups: pd.Series, *, draws: int, seed:
         picks = rng.integers(n_groups, size=(min(at_once, draws - start), n_groups))
         counts = np.stack([np.bincount(row, minlength=n_groups) for row in picks]).astype(float)
         parts.append(_defined_mean(fold_scores(predictions, counts[:, members])))
-    return np.concatenate(parts, axis=1)
+    scores = np.concatenate(parts, axis=1)
+    bias = _defined_mean(scores) - mean_scores(predictions)
+    spearman, mse = scores - bias[:, None]
+    return np.stack([spearman.clip(-1, 1), mse.clip(min=0)])
 
 
 def interval(draws: NDArray) -> tuple[float, float]:
