@@ -6,7 +6,7 @@ jobs: 100
 local-cores: 2
 latency-wait: 60
 
-# Jobs use one thread, and an audio job takes up to 120 clips. Run times are in minutes.
+# Most jobs use one thread, and an audio job takes up to 120 clips. Run times are in minutes.
 default-resources:
   mem_mb: 2000
   runtime: 30
@@ -15,6 +15,8 @@ set-threads:
   hits_fit_fma: 2
   hits_fit_cal500: 2
   hits_fit_ytmm: 2
+  models_ehc_svr_ps: 2
+  models_transformer_ps: 2
 
 set-resources:
   cut: {mem_mb: 1000, runtime: 15}
@@ -25,5 +27,5 @@ set-resources:
   # Delete `gpu` on a cluster with none: these also run on a CPU, within this time.
   extract_transformer: {mem_mb: 4000, runtime: 60, gpu: 1}
   extract_whisper: {mem_mb: 4000, runtime: 15, gpu: 1}
-  models_ehc_svr_ps: {runtime: 120}
-  models_transformer_ps: {runtime: 120}
+  models_ehc_svr_ps: {mem_mb: 4000, runtime: 120}
+  models_transformer_ps: {mem_mb: 4000, runtime: 120}

@@ -1,10 +1,14 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import parallel_config
+from threadpoolctl import threadpool_limits
 
 from memorability.evaluate import checks
 from memorability.evaluate.audit import Audit, contiguous_folds
@@ -58,6 +62,15 @@ def test_another_test_clips_features_change_no_prediction(options):
     wild = replace(data, x=np.where((data.clip == changed)[:, None], 50.0, data.x))
     before, after = (first_fold(run(one, options)).drop(IDS[changed]) for one in (data, wild))
     assert after.equals(before)
+
+
+@pytest.mark.parametrize("options", [SVR, MLP | {"hidden": [400, 400]}], ids=["svr", "large mlp"])
+def test_workers_change_no_prediction(options, request):
+    # One thread a process, as in the workflow's jobs.
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)
+    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
+        assert run(dataset(), options, workers=2).equals(run(dataset(), options))
 
 
 def test_shifted_copies_give_no_skill_on_noise():

@@ -28,6 +28,9 @@ KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**28}"
 STEP = f"{KEEP_MEMORY} {shlex.quote(sys.executable)} -m memorability.stages"
 TO_LOG = "2>&1 | tee {log:q}"
 RUN_STAGE = f"{STEP} stage {{params.stage:q}} {TO_LOG}"
+MADE = {path for stage in plan.stages.values() for path in stage.outputs}
+MACHINE_CORES = os.cpu_count() or 1
+MOST_THREADS = 8
 lock = FileLock("work/lock")
 
 
@@ -56,8 +59,7 @@ def forcing(stage):
 
 def inputs(stage):
     """The times of a current stage's inputs are ignored."""
-    made = {path for other in plan.stages.values() for path in other.outputs}
-    files = [path for path in stage.inputs if path in made or not stage.tracked_receipt]
+    files = [path for path in stage.inputs if path in MADE or not stage.tracked_receipt]
     if not (force := forcing(stage)):
         return ancient(files)
     fetched = [f"{MARKERS}/fetched/{stage.name}"] if stage.assets else []
@@ -81,18 +83,24 @@ def receipts(group):
     return [stage.receipt for stage in plan.group(group)]
 
 
-def share_of_cores(wildcards):
-    """Jobs use one thread. Claiming more stops extra jobs from starving the longest one."""
+def claimed_cores(stage):
+    """With more --cores than the machine has, a job claims a share, lest it starve the longest."""
+    if stage.parallel:
+        return MOST_THREADS
     if workflow.non_local_exec or not workflow.is_main_process:
         return 1
-    return max(1, (workflow.resource_settings.cores or 1) // (os.cpu_count() or 1))
+    return max(1, (workflow.resource_settings.cores or 1) // MACHINE_CORES)
+
+
+def command(stage):
+    return f"LOKY_MAX_CPU_COUNT={'{threads}' if stage.parallel else 1} {RUN_STAGE}"
 
 
 def count_parts():
     """Each job loads its models once, so a local run takes no more jobs than there are cores."""
     if workflow.non_local_exec:
         return math.ceil(len(plan.entries) / CLIPS_A_CLUSTER_JOB)
-    return min(workflow.cores, os.cpu_count() or 1, len(plan.entries))
+    return min(workflow.cores, MACHINE_CORES, len(plan.entries))
 
 
 def extracted(name):

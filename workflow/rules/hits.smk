@@ -15,11 +15,11 @@ for stage in runnable("hits"):
             f"work/logs/{stage.name}.log",
         # This job fetches the released clips, and a cluster's nodes may have no network.
         localrule: downloads_clips(plan.params, stage)
-        threads: 8 if stage.tracked_receipt else 1
+        threads: claimed_cores(stage)
         params:
             stage=stage.name,
         shell:
-            f"LOKY_MAX_CPU_COUNT={{threads}} {RUN_STAGE}"
+            command(stage)
 
 
 rule hits:

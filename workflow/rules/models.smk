@@ -12,12 +12,12 @@ for stage in [*plan.group("labels"), *plan.group("models")]:
         log:
             f"work/logs/{stage.name}.log",
         # The longest jobs start first, so that no core waits at the end.
-        priority: 1 if stage.name.endswith(("_ps", "-audit")) else 0
-        threads: share_of_cores
+        priority: 2 if stage.parallel else int(stage.name.endswith(("_ps", "-audit")))
+        threads: claimed_cores(stage)
         params:
             stage=stage.name,
         shell:
-            RUN_STAGE
+            command(stage)
 
 
 rule labels:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from memorability.evaluate.dataset import Dataset
@@ -61,25 +62,39 @@ def cross_validate(
     pool: str = "mean",
     prepare: Preparation | None = None,
     label: str = "folds",
+    workers: int = 1,
 ) -> pd.DataFrame:
-    """`clip_id, repeat, fold, y_true, y_pred`. A clip's windows are pooled by `pool`."""
+    """`clip_id, repeat, fold, y_true, y_pred`. A clip's windows are pooled by `pool`.
+
+    The number of `workers`, which are processes, does not change the result.
+    """
     prepare = prepare or (select_only if getattr(model, "scales_itself", 0) else select_and_scale)
     waiting = list(splits(data, folds, seed))
     width = min(k or data.x.shape[1], data.x.shape[1])
     at_once = model.folds_at_once(len(data.x), width) if hasattr(model, "folds_at_once") else 1
-    results = []
-    for start in progress(range(0, len(waiting), at_once), label):
-        batch = waiting[start : start + at_once]
-        tested = [split.test[data.clip] & data.clean for split in batch]
-        prepared = [
-            prepare(data.training(~split.test, split.seed), data.x[rows], k)
-            for split, rows in zip(batch, tested, strict=True)
-        ]
-        fitted = fit_all(model, [training for training, _ in prepared])
-        for split, rows, (_, test_x), one in zip(batch, tested, prepared, fitted, strict=True):
-            keys = {"repeat": split.repeat, "fold": split.fold, "clip": data.clip[rows]}
-            results.append(pd.DataFrame(keys | {"y_pred": one.predict(test_x)}))
+    batches = [waiting[start : start + at_once] for start in range(0, len(waiting), at_once)]
+    # Shared memory would outlive a killed run, so each task gets its own copy of the data.
+    parallel = Parallel(min(workers, len(batches)), max_nbytes=None, return_as="generator")
+    finished = parallel(delayed(_predict)(data, batch, model, prepare, k) for batch in batches)
+    results = [rows for _, rows in zip(progress(batches, label), finished, strict=True)]
     pooled = pd.concat(results).groupby(["repeat", "fold", "clip"]).agg(pool).reset_index()
     clips = data.clips.iloc[pooled["clip"]]
     pooled = pooled.assign(clip_id=clips["clip_id"].to_numpy(), y_true=clips["score"].to_numpy())
     return pooled[["clip_id", "repeat", "fold", "y_true", "y_pred"]]
+
+
+def _predict(
+    data: Dataset, batch: list[Split], model: Any, prepare: Preparation, k: int | None
+) -> pd.DataFrame:
+    """Fit some folds together, and predict each one's test rows."""
+    tested = [split.test[data.clip] & data.clean for split in batch]
+    prepared = [
+        prepare(data.training(~split.test, split.seed), data.x[rows], k)
+        for split, rows in zip(batch, tested, strict=True)
+    ]
+    fitted = fit_all(model, [training for training, _ in prepared])
+    results = []
+    for split, rows, (_, test_x), one in zip(batch, tested, prepared, fitted, strict=True):
+        keys = {"repeat": split.repeat, "fold": split.fold, "clip": data.clip[rows]}
+        results.append(pd.DataFrame(keys | {"y_pred": one.predict(test_x)}))
+    return pd.concat(results)

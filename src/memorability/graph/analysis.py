@@ -5,7 +5,7 @@ from pathlib import Path
 from memorability.data.study import has_intervals
 from memorability.graph import paths
 from memorability.graph.stage import Stage, figure_files, table_files
-from memorability.params.runs import all_runs, resolve, sweep
+from memorability.params.runs import Run, all_runs, resolve, sweep
 from memorability.params.study import BEST, WINDOWS_TABLE, Params
 
 _CLIPS = (paths.LABELS, paths.FOLDS)
@@ -75,9 +75,16 @@ def _models(params: Params) -> list[Stage]:
             outputs=tuple(map(paths.predictions, names)),
             settings=[params.seed, [runs[name].model_dump() for name in names]],
             modules=(f"models.{runs[names[0]].model['kind']}",),
+            parallel=_folds_are_slow(runs[names[0]]),
         )
         for batch, names in batches.items()
     ]
+
+
+def _folds_are_slow(run: Run) -> bool:
+    """Shifts multiply the rows. A network on the few handcrafted features trains as one batch."""
+    narrow = run.table in ("handcrafted", WINDOWS_TABLE)
+    return run.pitch_shift and not (narrow and run.model["kind"] == "mlp")
 
 
 def _best(params: Params) -> list[Stage]:

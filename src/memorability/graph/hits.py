@@ -43,6 +43,7 @@ def _tracked_stages(hits: HitsParams, name: str) -> list[Stage]:
             modules=(dataset.module,),
             assets=dataset.assets,
             tracked_receipt=_inside(name, f"{step}.receipt.json")[0],
+            parallel=True,
         )
 
     own = dataset.source == "catalogue"

@@ -24,6 +24,8 @@ class Stage:
 
     A stage with a `tracked_receipt` needs something that a fresh clone lacks, such as audio. Its
     receipt is committed with its outputs, and an input that is absent counts as unchanged.
+
+    A `parallel` stage can use as many cores as `joblib.cpu_count` allows. The others use one.
     """
 
     name: str
@@ -35,6 +37,7 @@ class Stage:
     modules: tuple[str, ...] = ()
     assets: tuple[str, ...] = ()
     tracked_receipt: str | None = None
+    parallel: bool = False
 
     @property
     def group(self) -> str:

@@ -115,6 +115,8 @@ class _Fold:
 
 
 def _train(model: Mlp, folds: list[_Fold]) -> None:
+    # Dead units' Adam moments decay into denormal numbers, which are many times slower.
+    torch.set_flush_denormal(True)
     widths = [folds[0].x.shape[1], *model.hidden, 1]
     networks = Networks.initial(widths, [fold.rng for fold in folds], batch_norm=model.batch_norm)
     moments = [[torch.zeros_like(one) for one in networks.parameters] for _ in range(2)]
@@ -184,6 +186,4 @@ def _validate(networks: Networks, folds: list[_Fold]) -> None:
 
 
 def build(**options: Any) -> Mlp:
-    # Dead units' Adam moments decay into denormal numbers, which are many times slower.
-    torch.set_flush_denormal(True)
     return Mlp(**options)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import joblib
+
 from memorability.data.frames import write_csv
 from memorability.evaluate.crossval import cross_validate
 from memorability.graph import paths
@@ -22,5 +24,6 @@ def run(params: Params, *names: str) -> None:
             k=spec.k,
             pool=spec.pool,
             label=name,
+            workers=joblib.cpu_count(),
         )
         write_csv(Path(paths.predictions(name)), predictions)
