@@ -32,6 +32,16 @@ class OwnStudy:
     schedule: Path | None = None
     group: str = "group"
 
+    def data_keys(self, *, seen_from: Path) -> dict[str, str | None]:
+        """The tables as `data` in params.yaml names them, for a project in some folder."""
+        tables = {"clips": self.manifest, "trials": self.trials, "schedule": self.schedule}
+        return {
+            key: Path(os.path.relpath(path.resolve(), seen_from.resolve())).as_posix()
+            if path
+            else None
+            for key, path in tables.items()
+        }
+
 
 def create_project(folder: Path, study: OwnStudy | None, presets: list[str]) -> None:
     """With no `study`, for YTMM. A bad input leaves nothing behind; no file is replaced."""
@@ -65,11 +75,7 @@ def _study_params(study: OwnStudy, folder: Path) -> dict[str, Any]:
     """The user's tables stay where they are, so that their file paths and later edits hold."""
     entries = read_manifest(study.manifest, group_column=column_name(study.group))
     folds = min(10, max(3, len(entries) // _CLIPS_A_FOLD), count_groups(entries))
-    tables = {"clips": study.manifest, "trials": study.trials, "schedule": study.schedule}
-    return {
-        f"data.{key}": path and Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-        for key, path in tables.items()
-    } | {
+    return {f"data.{key}": path for key, path in study.data_keys(seen_from=folder).items()} | {
         "data.name": folder.resolve().name,
         "data.paper": None,
         "data.group": study.group,
@@ -85,8 +91,7 @@ def _study_params(study: OwnStudy, folder: Path) -> dict[str, Any]:
 
 def _check(study: OwnStudy, params_file: Path) -> None:
     params = load_params(params_file)
-    tables = {"clips": study.manifest, "trials": study.trials, "schedule": study.schedule}
-    data = params.data.model_copy(update={key: path and str(path) for key, path in tables.items()})
+    data = params.data.model_copy(update=study.data_keys(seen_from=Path()))
     params = params.model_copy(update={"data": data})
     check_study(params, study_entries(params))
 

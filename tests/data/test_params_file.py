@@ -27,6 +27,14 @@ def test_a_file_saved_on_windows_equals_the_clean_one(clean, write, encoding):
     assert load_params(write(clean.replace("\n", "\r\n"), encoding)) == load_params(write(clean))
 
 
+def test_a_path_may_start_at_the_home_folder(clean, write, monkeypatch):
+    monkeypatch.setenv("HOME", "/someone")
+    text = clean.replace(" data/ytmm/", " ~/").replace("    checkpoint:", "    checkpoint: ~/a.pth")
+    params = load_params(write(text))
+    assert params.features["transformer"].checkpoint == "/someone/a.pth"
+    assert params.data.clips == params.hits.datasets["ytmm"].table == "/someone/clips.csv"
+
+
 def test_scalars_mean_what_they_do_to_dvc(write):
     document = read_yaml(write("rate: 1e-5\nfrom_dvc: 1e-05\ncountry: NO\nseed: 010\n"))
     assert document == {"rate": 0.00001, "from_dvc": 0.00001, "country": "NO", "seed": 10}

@@ -6,10 +6,11 @@ user's choice: it is used from then on, and never overwritten.
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from memorability.data.manifest import excerpt_times, read_manifest
+from memorability.data.manifest import Entry, excerpt_times, read_manifest
 from memorability.data.sheets import guard, read_rows
 from memorability.errors import InputError
 from memorability.files import write_text
@@ -31,6 +32,17 @@ def edited_times(manifest: Path) -> dict[str, Times]:
             "type its id again as text, or delete its row"
         )
     return edits
+
+
+def with_edits(entries: Sequence[Entry], manifest: Path) -> list[Entry]:
+    """The entries, with the user's edits of proposed excerpts where they give no times."""
+    edits = edited_times(manifest)
+    return [
+        replace(entry, start_s=edit[0], end_s=edit[1])
+        if entry.start_s is None and (edit := edits.get(entry.clip_id))
+        else entry
+        for entry in entries
+    ]
 
 
 def write_proposals(manifest: Path, proposals: Mapping[str, Times]) -> None:

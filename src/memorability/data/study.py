@@ -1,9 +1,8 @@
 """A study's tables, checked against each other and against its parameters."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from memorability.data.excerpts import edited_times
+from memorability.data.excerpts import with_edits
 from memorability.data.manifest import ALIASES, ID_COLUMNS, Entry, read_manifest
 from memorability.data.sheets import column_name, read_rows
 from memorability.data.trials import Trial, read_schedule, read_trials
@@ -18,15 +17,9 @@ MAX_GP_CLIPS = 5000
 
 
 def study_entries(params: Params) -> list[Entry]:
-    """The manifest, with the user's edits of proposed excerpts where it gives no times."""
     manifest = Path(params.data.clips)
-    edits = edited_times(manifest)
-    return [
-        replace(entry, start_s=edits[entry.clip_id][0], end_s=edits[entry.clip_id][1])
-        if entry.start_s is None and entry.clip_id in edits
-        else entry
-        for entry in read_manifest(manifest, group_column=column_name(params.data.group))
-    ]
+    entries = read_manifest(manifest, group_column=column_name(params.data.group))
+    return with_edits(entries, manifest)
 
 
 def study_trials(params: Params, entries: list[Entry]) -> list[Trial]:

@@ -1,12 +1,13 @@
 """How far the recommended model's score can be trusted: chance, intervals, and more data."""
 
+import warnings
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.stats import rankdata
+from scipy.stats import ConstantInputWarning, spearmanrho
 
 from memorability.evaluate.crossval import cross_validate, splits
 from memorability.evaluate.dataset import Dataset
@@ -33,7 +34,8 @@ def permutation_and_coverage(
         [fitted] = fit_all(model, [replace(training, y=targets)])
         rows = split.test[data.clip] & data.clean
         predicted, truth = fitted.predict(data.x[rows]), labels[data.clip[rows]]
-        correlations.append(_column_spearman(predicted, truth))
+        with warnings.catch_warnings(action="ignore", category=ConstantInputWarning):
+            correlations.append(spearmanrho(predicted, truth).statistic)
         covered += list(np.abs(predicted - truth)[:, 0] <= fitted.half_width_)
         widths.append(fitted.half_width_)
         del fitted, training  # in a large study, two folds' worth would double the memory
@@ -75,9 +77,3 @@ def _thin(
     kept = np.random.default_rng(training.seed).permutation(len(training.y))[:size]
     arrays = {name: value[kept] for name, value in vars(training).items() if name != "seed"}
     return replace(training, **arrays), test_x
-
-
-def _column_spearman(a: NDArray, b: NDArray) -> NDArray:
-    a, b = (rankdata(values, axis=0) - (len(values) + 1) / 2 for values in (a, b))
-    with np.errstate(invalid="ignore"):
-        return (a * b).sum(axis=0) / np.sqrt((a**2).sum(axis=0) * (b**2).sum(axis=0))

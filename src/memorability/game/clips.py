@@ -12,7 +12,7 @@ from memorability.audio import clip
 from memorability.audio.decode import audio_files
 from memorability.audio.excerpt import read_excerpt
 from memorability.data.assets import fetch, released_clip
-from memorability.data.excerpts import Times, edited_times, excerpts_file, write_proposals
+from memorability.data.excerpts import Times, excerpts_file, with_edits, write_proposals
 from memorability.data.frames import write_csv
 from memorability.data.manifest import Entry, read_manifest
 from memorability.errors import AudioError, InputError
@@ -44,12 +44,9 @@ def prepare_clips(
     """Cut, stretch and level each entry. All bad ones are reported at once; good ones are kept."""
     located, problems = _locate(entries, folder, cookies)
     manifest = _write_manifest(entries, folder) if source.is_dir() else source
-    edits = edited_times(manifest)
     by_file: dict[str, Clip] = {}
     proposals: dict[str, Times] = {}
-    for entry in progress(located, "preparing clips"):
-        if entry.start_s is None and (edit := edits.get(entry.clip_id)):
-            entry = replace(entry, start_s=edit[0], end_s=edit[1])
+    for entry in progress(with_edits(located, manifest), "preparing clips"):
         try:
             prepared = _prepare(entry, folder / CLIPS_FOLDER)
         except AudioError as error:

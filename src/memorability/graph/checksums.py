@@ -33,7 +33,7 @@ def checksums(paths: Iterable[str]) -> dict[str, str | None]:
             learnt[str(path)] = [*state, value]
         return value
 
-    result = {path: checksum(Path(path).expanduser()) for path in paths}
+    result = {path: checksum(Path(path)) for path in paths}
     if learnt:
         write_json(_MEMORY, memory | learnt)
     return result

@@ -79,10 +79,10 @@ def _decide_labels(
 ) -> Decisions:
     decisions: Decisions = {}
     for features, (known, new) in halves.items():
-        # The human set holds every other label, so it can fairly predict only popularity.
-        targets = [name for name in names if features != "human" or name in POPULARITY]
         if features in CLAIM_ONLY:
             continue
+        # The human set holds every other label, so it can fairly predict only popularity.
+        targets = [name for name in names if features != "human" or name in POPULARITY]
         first = classifiers.svm(training.of([names.index(name) for name in targets]), known, new)
         outputs = {features: first}
         if features in CORRECTED:

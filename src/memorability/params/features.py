@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from memorability.params.base import Section
+from memorability.params.base import Section, UserPath
 
 
 class Options(Section):
@@ -45,10 +45,10 @@ class HandcraftedOptions(Options):
     stems: Literal["bands", "spleeter"] = "bands"
     mood: Literal["emomusic", "pmemo"] = "emomusic"
     tags: Literal["recorded", "panns", "none"] = "none"
-    recorded_tags: str | None = None
-    spleeter_model: str | None = None
-    panns_checkpoint: str | None = None
-    pmemo_folder: str | None = None
+    recorded_tags: UserPath | None = None
+    spleeter_model: UserPath | None = None
+    panns_checkpoint: UserPath | None = None
+    pmemo_folder: UserPath | None = None
 
     def modules(self) -> list[str]:
         return [f"stems.{self.stems}", f"mood.{self.mood}", f"tags.{self.tags}"]
@@ -90,8 +90,8 @@ class HandcraftedOptions(Options):
 
 class TransformerOptions(Options):
     weights: Literal["imagenet", "ssast-base", "ssast-tiny"] = "imagenet"
-    vit: str = "google/vit-base-patch16-224"
-    checkpoint: str | None = None
+    vit: UserPath = "google/vit-base-patch16-224"
+    checkpoint: UserPath | None = None
 
     def paths(self) -> list[str]:
         return [self.checkpoint] if self.checkpoint and self.weights != "imagenet" else []
@@ -119,7 +119,7 @@ class ConvnetOptions(Options):
 
 
 class WhisperOptions(Options):
-    encoder: str = "openai/whisper-small"
+    encoder: UserPath = "openai/whisper-small"
 
     def hub_models(self) -> list[str]:
         return [self.encoder]

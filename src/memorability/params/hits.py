@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from memorability.params.base import Name, Section
+from memorability.params.base import Name, Section, UserPath
 
 MOST_SPLITS = 100
 _ASSETS = {
@@ -16,8 +16,8 @@ _KEYS = {"catalogue": {"table", "popularity", "artist"}, "ytmm": {"table", "tria
 
 class Dataset(Section):
     source: Literal["catalogue", "ytmm", "fma", "cal500"] = "catalogue"
-    table: str | None = None
-    trials: str | None = None
+    table: UserPath | None = None
+    trials: UserPath | None = None
     popularity: str = "popularity"
     artist: str = "artist"
 

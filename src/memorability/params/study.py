@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from memorability.params import features, models
-from memorability.params.base import Name, Section
+from memorability.params.base import Name, Section, UserPath
 from memorability.params.features import Options
 from memorability.params.hits import HitsParams
 from memorability.params.models import Experiment, ModelOptions
@@ -24,10 +24,10 @@ WINDOWS_TABLE = "handcrafted_windows"
 
 class Data(Section):
     name: str
-    clips: str
-    trials: str | None = None
-    schedule: str | None = None
-    paper: str | None = None
+    clips: UserPath
+    trials: UserPath | None = None
+    schedule: UserPath | None = None
+    paper: UserPath | None = None
     group: str = "group"
 
 
@@ -36,7 +36,7 @@ class AudioParams(Section):
     rubberband: Literal["pedalboard", "pyrubberband"] = "pedalboard"
     vocal_removal: Literal["none", "spleeter"] = "none"
     allow_missing: bool = False
-    cookies: str | None = None
+    cookies: UserPath | None = None
 
 
 class Rows(Section):

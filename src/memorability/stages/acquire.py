@@ -67,7 +67,7 @@ def _own(plan: Plan) -> tuple[dict[str, str], list[str]]:
 
     params = plan.params
     links = [str(entry.url) for entry in plan.entries if not own_file(params, entry)]
-    cookies = Path(params.audio.cookies).expanduser() if params.audio.cookies else None
+    cookies = Path(params.audio.cookies) if params.audio.cookies else None
     downloaded, gone = download_all(links, paths.DOWNLOADS, cookies=cookies)
     files, missing = {}, []
     for entry in plan.entries:

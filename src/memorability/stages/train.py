@@ -22,7 +22,7 @@ def run(params: Params) -> None:
     everything = data.training(np.ones(len(data.y), bool), params.seed)
     [fitted] = fit_all(build_model(spec.model), [everything])
     spearman, mse = mean_scores(read_predictions(BEST))
-    encoder = Path(name := params.extractors["whisper"].encoder).expanduser()
+    encoder = Path(name := params.extractors["whisper"].encoder)
     about = About(
         study=params.data.name,
         n_clips=len(data.y),

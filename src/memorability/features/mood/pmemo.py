@@ -51,7 +51,7 @@ def describe(smile: Any, segment: Audio) -> NDArray:
 
 def training_data(options: HandcraftedOptions) -> tuple[NDArray, NDArray]:
     """Functionals (songs, 6373) and valence and arousal (songs, 2) of the annotated songs."""
-    folder = Path(str(options.pmemo_folder)).expanduser()
+    folder = Path(str(options.pmemo_folder))
     annotations = _read(folder / ANNOTATIONS_FILE, TARGETS)
     features = _read(folder / FEATURES_FILE)
     _check_names(folder / FEATURES_FILE, list(features.columns))

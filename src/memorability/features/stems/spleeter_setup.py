@@ -44,7 +44,7 @@ def ensure_environment() -> Path:
 def model_folder(options: HandcraftedOptions) -> Path:
     """A checked folder with the four-stem model: the user's, or the unpacked archive."""
     if options.spleeter_model:
-        folder = Path(options.spleeter_model).expanduser().absolute()
+        folder = Path(options.spleeter_model).absolute()
     else:
         name = f"4stems-{str(registry()[ARCHIVE].sha256)[:12]}"
         folder = _built_once(cache_folder() / "spleeter" / name, _unpack, proof=Path("checkpoint"))

@@ -24,7 +24,7 @@ _LABELS = {"music": "Music", "musical_instrument": "Musical instrument"}
 def load(options: HandcraftedOptions) -> Callable[[Clip], dict[str, float]]:
     # The untrained weights are dropped first, so that memory never holds two sets of 327 MB.
     network, labels = build_network().to("meta"), read_labels()
-    path = Path(options.panns_checkpoint or fetch(CHECKPOINT)).expanduser()
+    path = Path(options.panns_checkpoint or fetch(CHECKPOINT))
     # The package's AudioTagging would download over any checkpoint that it finds too small.
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
