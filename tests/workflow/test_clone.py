@@ -1,6 +1,7 @@
 """A clone with no audio and no network."""
 
 import os
+import re
 import shutil
 
 import pandas as pd
@@ -101,3 +102,11 @@ def test_a_bad_parameter_or_trial_stops_before_any_job(folder):
     printed = sh(folder, SNAKEMAKE, fails=True)
     assert "cv.repaets is no known key" in printed
     assert "Traceback" not in printed
+
+
+def test_only_a_job_with_slow_folds_gets_the_cores(folder):
+    shifted = {"method": "PS", "features": "handcrafted", "model": "svr", "pitch_shift": True}
+    update_params(folder / "params.yaml", {"experiments.shifted": shifted, "models.svr.C": 2})
+    printed = sh(folder, "snakemake --cores 2 --printshellcmds models")
+    jobs = re.findall(r"LOKY_MAX_CPU_COUNT=(\d) .* stage models/(\S+)", printed)
+    assert sorted(jobs) == [("1", "ehc_svr"), ("1", "shap-values"), ("2", "shifted")]

@@ -28,6 +28,7 @@ KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**28}"
 STEP = f"{KEEP_MEMORY} {shlex.quote(sys.executable)} -m memorability.stages"
 TO_LOG = "2>&1 | tee {log:q}"
 RUN_STAGE = f"{STEP} stage {{params.stage:q}} {TO_LOG}"
+RUN_ON_CORES = f"LOKY_MAX_CPU_COUNT={{params.cores}} {RUN_STAGE}"
 MADE = {path for stage in plan.stages.values() for path in stage.outputs}
 MACHINE_CORES = os.cpu_count() or 1
 MOST_THREADS = 8
@@ -92,8 +93,8 @@ def claimed_cores(stage):
     return max(1, (workflow.resource_settings.cores or 1) // MACHINE_CORES)
 
 
-def command(stage):
-    return f"LOKY_MAX_CPU_COUNT={'{threads}' if stage.parallel else 1} {RUN_STAGE}"
+def usable_cores(stage):
+    return lambda wildcards, threads: threads if stage.parallel else 1
 
 
 def count_parts():

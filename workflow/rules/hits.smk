@@ -18,8 +18,9 @@ for stage in runnable("hits"):
         threads: claimed_cores(stage)
         params:
             stage=stage.name,
+            cores=usable_cores(stage),
         shell:
-            command(stage)
+            RUN_ON_CORES
 
 
 rule hits:

@@ -16,8 +16,9 @@ for stage in [*plan.group("labels"), *plan.group("models")]:
         threads: claimed_cores(stage)
         params:
             stage=stage.name,
+            cores=usable_cores(stage),
         shell:
-            command(stage)
+            RUN_ON_CORES
 
 
 rule labels:
