@@ -37,7 +37,7 @@ stages:
       - results/labels.csv: {cache: false, persist: true}
       - results/folds.csv: {cache: false, persist: true}
       - results/consistency.csv: {cache: false, persist: true}
-      - work/receipts/labels: {cache: false}
+      - work/receipts/labels: {cache: false, persist: true}
 
   models:
     cmd: mkdir -p results/model && snakemake --cores 8 models
@@ -62,7 +62,7 @@ stages:
       - results/predictions: {cache: false, persist: true}
       - results/analysis: {cache: false, persist: true}
       - results/model: {cache: false, persist: true}
-      - work/receipts/models: {cache: false}
+      - work/receipts/models: {cache: false, persist: true}
 
   hits:
     cmd: mkdir -p results/hits work/receipts/hits && snakemake --cores 8 hits
@@ -73,7 +73,7 @@ stages:
       - hits
     outs:
       - results/hits: {cache: false, persist: true}
-      - work/receipts/hits: {cache: false}
+      - work/receipts/hits: {cache: false, persist: true}
 
   report:
     cmd: snakemake --cores 8 pages
@@ -105,7 +105,7 @@ stages:
       - results/tables: {cache: false, persist: true}
       - results/figures: {cache: false, persist: true}
       - results/README.md: {cache: false, persist: true}
-      - work/receipts/report: {cache: false}
+      - work/receipts/report: {cache: false, persist: true}
     metrics:
       - results/metrics.json: {cache: false, persist: true}
 
