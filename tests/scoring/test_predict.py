@@ -71,6 +71,18 @@ def test_a_songs_windows_score_as_clips_do_and_silent_ones_are_left_out(song, tm
     assert (tmp_path / "plots/song.wav.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_burst_of_noise_does_not_move_a_songs_score(song, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 5 * RATE)
+    clean, noisy = memorability.predict(
+        [
+            saved(tmp_path / "clean.wav", song[: 15 * RATE]),
+            saved(tmp_path / "noisy.wav", np.concatenate([song[: 15 * RATE], noise])),
+        ]
+    )
+    assert noisy.score == pytest.approx(clean.score, abs=2e-4)
+    assert "Mean of 3 windows, without 1 unlike" in output.as_table([noisy])
+
+
 @settings(max_examples=15)
 @given(st.floats(12.1, 30), st.floats(0.5, 5))
 def test_streamed_windows_are_the_files_own_samples(tmp_path_factory, seconds, hop_s):
@@ -102,6 +114,7 @@ def test_an_explanation_names_its_two_models_and_finds_a_planted_moment(song, tm
     assert first == again
     explanation = first.explanation
     assert max(explanation.moments, key=lambda moment: abs(moment.effect)).start_s == 3
+    assert sum(moment.effect for moment in explanation.moments) == pytest.approx(0, abs=1e-3)
     assert "whisper" in explanation.moments_model
     assert "stand-in" in explanation.features_model
     assert len(explanation.features) == 25

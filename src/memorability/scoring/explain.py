@@ -52,11 +52,12 @@ class Explainer:
         """Leave each tenth out of the pooling. Muting it would add a gap that no music has."""
         positions = CLIP_SECONDS * POSITIONS_A_SECOND
         moment = np.arange(positions) * MOMENTS // positions
-        embed, clip = self.scorer.encoder.embed, piece.clip[None]
-        without = embed(clip, keep=[moment != index for index in range(MOMENTS)])
-        (whole, *partial), _ = self.scorer.judge(np.concatenate([embed(clip), without]))
+        kept = [moment != index for index in range(MOMENTS)]
+        without, _ = self.scorer.judge(self.scorer.encoder.embed(piece.clip[None], keep=kept))
+        # Any shorter pool looks more distinctive and scores higher, so compare like with like.
+        effects = without.mean() - without
         edges = np.linspace(piece.start_s, piece.end_s, MOMENTS + 1).round(2).tolist()
         return [
-            Moment(edges[index], edges[index + 1], round(float(whole - score), 4))
-            for index, score in enumerate(partial)
+            Moment(edges[index], edges[index + 1], round(float(effect), 4))
+            for index, effect in enumerate(effects)
         ]

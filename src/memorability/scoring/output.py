@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from memorability.data.sheets import guard
 from memorability.scoring.model_file import About
-from memorability.scoring.results import Explanation, Score, Window
+from memorability.scoring.results import Explanation, Score, Window, counted_windows
 
 _SHOWN_FEATURES = 8
 
@@ -57,7 +57,10 @@ def as_table(results: list[Score]) -> str:
             notes.append("! Unlike the training clips (speech, noise?): do not trust this score.")
         if len(result.windows) > 1:
             best = ", ".join(map(_window, result.most_memorable))
-            notes.append(f"Mean of {len(result.windows)} windows. Most memorable: {best}")
+            counted = len(counted_windows(result.windows))
+            others = len(result.windows) - counted
+            left_out = f", without {others} unlike the training clips" if others else ""
+            notes += [f"Mean of {counted} windows{left_out}.", f"Most memorable: {best}"]
         lines += [indent + note for note in notes]
         if result.explanation:
             lines += ["", *_explanation(result.explanation), ""]
@@ -75,7 +78,7 @@ def _clock(seconds: float) -> str:
 
 def _explanation(explanation: Explanation) -> list[str]:
     return [
-        f"  What each moment adds, by {explanation.moments_model}:",
+        f"  What each moment adds, against a typical one, by {explanation.moments_model}:",
         *(
             f"    {_clock(one.start_s)} to {_clock(one.end_s)}  {_bar(one.effect)}"
             for one in explanation.moments

@@ -11,9 +11,18 @@ class Window:
     unusual: bool
 
 
+def mostly_unusual(windows: list[Window]) -> bool:
+    return 2 * sum(window.unusual for window in windows) >= len(windows)
+
+
+def counted_windows(windows: list[Window]) -> list[Window]:
+    """Unusual windows score high for being so. They count only where the whole file is marked."""
+    return windows if mostly_unusual(windows) else [one for one in windows if not one.unusual]
+
+
 @dataclass(frozen=True)
 class Moment:
-    """`effect` is the score with this moment, less the score without it."""
+    """`effect` is how much more the score falls without this moment than without a typical one."""
 
     start_s: float
     end_s: float
@@ -43,7 +52,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Score:
-    """A clip has one window. A song's score is the mean of its windows'."""
+    """A clip has one window. A song's score is the mean of its `counted_windows`."""
 
     file: str
     score: float

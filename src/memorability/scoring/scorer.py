@@ -11,7 +11,7 @@ from memorability.data.hub import model_folder
 from memorability.errors import AssetError, AudioError
 from memorability.features.whisper_encoder import WhisperEncoder
 from memorability.scoring.model_file import Model
-from memorability.scoring.results import Score, Window
+from memorability.scoring.results import Score, Window, counted_windows, mostly_unusual
 from memorability.scoring.windows import Piece, pieces
 
 MOST_MEMORABLE = 3
@@ -47,7 +47,7 @@ class Scorer:
                 best = _rank(window), piece
         if best is None:
             raise AudioError(f"{path}: it is silent")
-        score = float(np.mean([window.score for window in windows]))
+        score = float(np.mean([window.score for window in counted_windows(windows)]))
         half_width, reference = self.model.about.half_width, self.model.reference
         return Score(
             file=str(path),
@@ -55,7 +55,7 @@ class Scorer:
             low=round(max(0.0, score - half_width), 4),
             high=round(min(1.0, score + half_width), 4),
             percentile=round(100 * float(np.mean(reference < score)), 1),
-            unusual=2 * sum(window.unusual for window in windows) >= len(windows),
+            unusual=mostly_unusual(windows),
             windows=windows,
             most_memorable=_best_apart(windows),
         ), best[1]
