@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from memorability.evaluate.dataset import Dataset
+from memorability.evaluate.workers import in_processes
 from memorability.models.base import Training, fit_all
 from memorability.models.selection import fit_scaling, top_columns
-from memorability.progress import progress
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,8 @@ def cross_validate(
     width = min(k or data.x.shape[1], data.x.shape[1])
     at_once = model.folds_at_once(len(data.x), width) if hasattr(model, "folds_at_once") else 1
     batches = [waiting[start : start + at_once] for start in range(0, len(waiting), at_once)]
-    # Shared memory would outlive a killed run, so each task gets its own copy of the data.
-    parallel = Parallel(min(workers, len(batches)), max_nbytes=None, return_as="generator")
-    finished = parallel(delayed(_predict)(data, batch, model, prepare, k) for batch in batches)
-    results = [rows for _, rows in zip(progress(batches, label), finished, strict=True)]
+    task = partial(_predict, data, model, prepare, k)
+    results = in_processes(task, batches, label, at_most=workers)
     pooled = pd.concat(results).groupby(["repeat", "fold", "clip"]).agg(pool).reset_index()
     clips = data.clips.iloc[pooled["clip"]]
     pooled = pooled.assign(clip_id=clips["clip_id"].to_numpy(), y_true=clips["score"].to_numpy())
@@ -84,7 +82,7 @@ def cross_validate(
 
 
 def _predict(
-    data: Dataset, batch: list[Split], model: Any, prepare: Preparation, k: int | None
+    data: Dataset, model: Any, prepare: Preparation, k: int | None, batch: list[Split]
 ) -> pd.DataFrame:
     """Fit some folds together, and predict each one's test rows."""
     tested = [split.test[data.clip] & data.clean for split in batch]
