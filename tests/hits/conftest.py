@@ -42,8 +42,6 @@ def songs():
 def recorded(tmp_path, monkeypatch):
     """A working folder with songs.csv and 44 files, whose `high` label is their pitch."""
     monkeypatch.chdir(tmp_path)
-    # Its lock would outlive the test.
-    monkeypatch.setattr("memorability.jit.compile_in_turns", lambda: None)
     rng = np.random.default_rng(0)
     time = np.arange(3 * 8000) / 8000
     table = pd.DataFrame({"file": [f"-{row}.wav" for row in range(44)], "label_high": [0, 1] * 22})
