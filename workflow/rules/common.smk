@@ -29,7 +29,6 @@ STEP = f"{KEEP_MEMORY} {shlex.quote(sys.executable)} -m memorability.stages"
 TO_LOG = "2>&1 | tee {log:q}"
 RUN_STAGE = f"{STEP} stage {{params.stage:q}} {TO_LOG}"
 RUN_ON_CORES = f"LOKY_MAX_CPU_COUNT={{params.cores}} {RUN_STAGE}"
-MADE = {path for stage in plan.stages.values() for path in stage.outputs}
 MACHINE_CORES = os.cpu_count() or 1
 MOST_THREADS = 8
 lock = FileLock("work/lock")
@@ -60,7 +59,7 @@ def forcing(stage):
 
 def inputs(stage):
     """The times of a current stage's inputs are ignored."""
-    files = [path for path in stage.inputs if path in MADE or not stage.tracked_receipt]
+    files = [path for path in stage.inputs if path in plan.outputs or not stage.tracked_receipt]
     if not (force := forcing(stage)):
         return ancient(files)
     fetched = [f"{MARKERS}/fetched/{stage.name}"] if stage.assets else []

@@ -24,6 +24,7 @@ class Plan:
             *analysis_stages(self.params, hits),
         ]
         self.stages = {stage.name: stage for stage in stages}
+        self.outputs = {path for stage in stages for path in stage.outputs}
 
     def check(self) -> None:
         """Read all the user's tables, so that a bad one stops the run before it starts."""

@@ -6,11 +6,13 @@ from memorability.graph.plan import Plan
 
 
 def fingerprint(plan: Plan) -> None:
-    made = {path for stage in plan.stages.values() for path in stage.outputs}
     recipes = [stage.recipe() for stage in plan.stages.values()]
     code = sorted({recipe["code"] for recipe in recipes})
     given = {
-        path: value for one in recipes for path, value in one["inputs"].items() if path not in made
+        path: value
+        for one in recipes
+        for path, value in one["inputs"].items()
+        if path not in plan.outputs
     }
     clips = [(entry.start_s, entry.end_s) for entry in plan.entries]
     write_text(paths.FINGERPRINT, digest(code, given, clips) + "\n")
