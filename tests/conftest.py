@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,26 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def _process_state():
+    torch, matplotlib = sys.modules.get("torch"), sys.modules.get("matplotlib")
+    state = {"denormal numbers": sys.float_info.min / 2 > 0, "folder": Path.cwd()}
+    if torch:
+        state["torch"] = torch.get_num_threads(), torch.is_grad_enabled()
+        state["cuDNN"] = torch.backends.cudnn.conv.fp32_precision
+    if matplotlib:
+        state["plot style"] = {**matplotlib.rcParams.find_all("^(?!backend)")}
+    return state
+
+
+@pytest.fixture(autouse=True)
+def _leaves_the_process_as_it_was():
+    """A leak would fail some later test, and only in some orders."""
+    before = _process_state()
+    yield
+    after = _process_state()
+    assert [name for name in before if before[name] != after[name]] == []
 
 
 def _folder(variable):

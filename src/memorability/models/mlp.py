@@ -5,7 +5,8 @@ share only their dropout masks, which depend on no data. A fold that has stopped
 taking it out would change how the others round, and when it stops depends on their test clips.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -114,9 +115,21 @@ class _Fold:
             self.model.network_ = networks.take(index)
 
 
-def _train(model: Mlp, folds: list[_Fold]) -> None:
-    # Dead units' Adam moments decay into denormal numbers, which are many times slower.
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Dead units' Adam moments decay into denormal numbers, which are many times slower.
+
+    The switch is the processor's, not torch's: left on, it would change all later arithmetic.
+    """
     torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_flushing_denormals()
+def _train(model: Mlp, folds: list[_Fold]) -> None:
     widths = [folds[0].x.shape[1], *model.hidden, 1]
     networks = Networks.initial(widths, [fold.rng for fold in folds], batch_norm=model.batch_norm)
     moments = [[torch.zeros_like(one) for one in networks.parameters] for _ in range(2)]
