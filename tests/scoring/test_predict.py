@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import subprocess
+import sys
 from dataclasses import asdict
 
 import numpy as np
@@ -69,6 +70,20 @@ def test_a_songs_windows_score_as_clips_do_and_silent_ones_are_left_out(song, tm
     assert whole.windows[1].score == pytest.approx(second.score, abs=2e-4)
     assert whole.most_memorable[0].score == max(window.score for window in whole.windows)
     assert (tmp_path / "plots/song.wav.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plot_neither_takes_nor_changes_the_callers_matplotlib_settings(song, tmp_path):
+    memorability.predict(saved(tmp_path / "a.wav", song[: 5 * RATE]), plot=tmp_path / "plain")
+    script = """
+import matplotlib, memorability
+matplotlib.use("svg")
+matplotlib.rcParams.update({"font.size": 30, "lines.linewidth": 9})
+memorability.predict("a.wav", plot="styled")
+assert (matplotlib.get_backend(), matplotlib.rcParams["font.size"]) == ("svg", 30)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    plain, styled = (tmp_path / folder / "a.wav.png" for folder in ("plain", "styled"))
+    assert plain.read_bytes() == styled.read_bytes()
 
 
 def test_a_burst_of_noise_does_not_move_a_songs_score(song, tmp_path):

@@ -1,9 +1,9 @@
 """The one plot style, and figure files whose bytes depend on their content alone."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import matplotlib as mpl
+from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -12,22 +12,18 @@ from memorability.files import replacing
 # Okabe and Ito's colours stay apart for colour-blind readers.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#666666"]
 _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
-
-mpl.use("agg")
-mpl.rcParams.update(
-    {
-        "axes.prop_cycle": cycler(color=COLOURS),
-        "axes.spines.right": False,
-        "axes.spines.top": False,
-        "axes.titlesize": 10,
-        "font.size": 9,
-        "legend.frameon": False,
-        "pdf.fonttype": 42,
-        "savefig.dpi": 150,
-        # A dollar sign in a clip's name is no formula.
-        "text.parse_math": False,
-    }
-)
+_STYLE = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 150,
+    # A dollar sign in a clip's name is no formula.
+    "text.parse_math": False,
+}
 
 
 def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
@@ -35,7 +31,12 @@ def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def save_figure(figure: Figure, stem: Path, suffixes: Iterable[str] = (".png", ".pdf")) -> None:
-    for suffix in suffixes:
-        with replacing(stem.with_name(stem.name + suffix)) as scratch:
-            figure.savefig(scratch, metadata=_UNDATED.get(suffix))
+def save_figure(
+    draw: Callable[[], Figure], stem: Path, suffixes: Iterable[str] = (".png", ".pdf")
+) -> None:
+    """The caller's own matplotlib settings neither reach the figure nor change."""
+    with style.context(["default", _STYLE]):
+        figure = draw()
+        for suffix in suffixes:
+            with replacing(stem.with_name(stem.name + suffix)) as scratch:
+                figure.savefig(scratch, metadata=_UNDATED.get(suffix))

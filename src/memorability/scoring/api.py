@@ -97,4 +97,4 @@ def _plot(result: Score, stem: Path) -> None:
     from memorability.report.style import save_figure
     from memorability.scoring.timeline import timeline
 
-    save_figure(timeline(result), stem, [".png"])
+    save_figure(lambda: timeline(result), stem, [".png"])

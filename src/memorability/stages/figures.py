@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import matplotlib as mpl
 import pandas as pd
 
 from memorability.data.frames import read_csv
@@ -18,6 +19,7 @@ from memorability.stages import inputs
 
 
 def run(params: Params) -> None:
+    mpl.use("agg")  # shap draws through pyplot, which would look for a display
     entries = study_entries(params)
     trials = pd.DataFrame(study_trials(params, entries))
     schedule = params.data.schedule and pd.DataFrame(read_schedule(Path(params.data.schedule)))
@@ -42,7 +44,7 @@ def run(params: Params) -> None:
         ),
     }
     for name in figure_names(params):
-        save_figure(drawers[name](), Path(paths.figure(name)))
+        save_figure(drawers[name], Path(paths.figure(name)))
 
 
 def _curve() -> pd.DataFrame:
