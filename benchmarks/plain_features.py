@@ -84,7 +84,7 @@ class Transformer:
 
 class Whisper:
     def __init__(self, name):
-        self.encoder = WhisperModel.from_pretrained(name).encoder.eval()
+        self.encoder = WhisperModel.from_pretrained(name, use_kernels=False).encoder.eval()
         self.mel = WhisperFeatureExtractor()
 
     @torch.inference_mode()

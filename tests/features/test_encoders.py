@@ -1,8 +1,11 @@
+import shutil
+
 import kaldi_native_fbank as kaldi
 import numpy as np
 import pytest
 import torch
-from transformers import ViTModel, WhisperFeatureExtractor, WhisperModel
+from safetensors.torch import load_file, save_file
+from transformers import ViTConfig, ViTModel, WhisperFeatureExtractor, WhisperModel
 
 from memorability.audio.augment import band_stop_and_reverb, mask_frequencies
 from memorability.data.hub import model_folder
@@ -90,7 +93,7 @@ def test_augmentations_come_at_the_papers_rates():
 
 def test_the_imagenet_stand_in_keeps_the_vits_weights():
     folder = model_folder(TransformerOptions().vit)
-    ours, vit = backbone.from_imagenet(folder), ViTModel.from_pretrained(folder)
+    ours, vit = backbone.from_imagenet(folder), ViTModel.from_pretrained(folder, use_kernels=False)
     grey = torch.rand(1, 1, 16, 16)
     torch.testing.assert_close(
         ours.embeddings.patch_embeddings.projection(grey),
@@ -102,16 +105,29 @@ def test_the_imagenet_stand_in_keeps_the_vits_weights():
     assert torch.equal(ours.layers[11].mlp.fc2.weight, vit.layers[11].mlp.fc2.weight)
 
 
+def test_a_vit_saved_in_half_precision_runs_as_its_float32_copy_does(tmp_path):
+    config = ViTConfig(hidden_size=64, num_attention_heads=1, num_hidden_layers=1)
+    vit = ViTModel(config).half()
+    vit.save_pretrained(tmp_path / "half")
+    vit.float().save_pretrained(tmp_path / "full")
+    half, full = (
+        transformer.load(TransformerOptions(vit=str(tmp_path / name)))(Clip("a", {0: AUDIO}))
+        for name in ("half", "full")
+    )
+    assert half.equals(full)
+
+
 def test_whisper_matches_transformers_on_the_30_seconds_that_it_takes():
     audio = np.tile(AUDIO, 5)[:480_000] * np.linspace(0, 1, 480_000, dtype=np.float32) ** 8
     mel = WhisperFeatureExtractor()(audio, sampling_rate=16_000, return_tensors="pt").input_features
-    stock = WhisperModel.from_pretrained("openai/whisper-tiny").encoder
+    stock = WhisperModel.from_pretrained("openai/whisper-tiny", use_kernels=False).encoder
     with torch.no_grad():
         expected = stock(mel, output_hidden_states=True).hidden_states[1:-1]
     ours = WhisperEncoder(model_folder("openai/whisper-tiny"))
-    torch.testing.assert_close(ours.log_mel(torch.from_numpy(audio)[None]), mel, atol=1e-4, rtol=0)
+    our_mel = ours.log_mel(torch.from_numpy(audio)[None].to(ours.device)).cpu()
+    torch.testing.assert_close(our_mel, mel, atol=1e-4, rtol=0)
     for states, reference in zip(ours.layers(audio[None]), expected, strict=False):
-        assert (states - reference).abs().max() < 1e-3 * reference.abs().max()
+        assert (states.cpu() - reference).abs().max() < 1e-3 * reference.abs().max()
 
 
 def test_a_shallower_whisper_gives_the_first_columns():
@@ -119,6 +135,31 @@ def test_a_shallower_whisper_gives_the_first_columns():
     whole = WhisperEncoder(folder).embed(AUDIO[None])
     part = WhisperEncoder(folder, columns=1000).embed(AUDIO[None])
     np.testing.assert_array_equal(part, whole[:, : 2 * 2 * 384])
+
+
+def test_whispers_digest_follows_the_encoders_weights_and_not_how_they_are_saved(tmp_path):
+    folder = model_folder("openai/whisper-tiny")
+    original = WhisperEncoder(folder).weights_digest
+    shutil.copyfile(folder / "config.json", tmp_path / "config.json")
+    tensors = {
+        name.removeprefix("model."): tensor.half()  # they were trained in half precision
+        for name, tensor in load_file(folder / "model.safetensors").items()
+        if name.startswith("model.encoder.")
+    }
+    save_file(tensors, tmp_path / "model.safetensors")
+    assert WhisperEncoder(tmp_path, columns=1).weights_digest == original
+    tensors["encoder.layers.2.self_attn.q_proj.weight"] *= 1.01
+    save_file(tensors, tmp_path / "model.safetensors")
+    assert WhisperEncoder(tmp_path).weights_digest != original
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
+def test_whisper_on_a_gpu_gives_the_cpus_features(monkeypatch):
+    folder = model_folder("openai/whisper-tiny")
+    on_gpu = WhisperEncoder(folder).embed(AUDIO[None])
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    # A few values fall on the other side of a half-precision step. With TF32 many do.
+    assert np.mean(on_gpu != WhisperEncoder(folder).embed(AUDIO[None])) < 0.05
 
 
 def test_a_damaged_whisper_is_refused(tmp_path):

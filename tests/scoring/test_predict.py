@@ -19,7 +19,7 @@ from signals import encode
 import memorability
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.errors import AudioError, InputError
+from memorability.errors import AssetError, AudioError, InputError
 from memorability.evaluate.dataset import load_dataset
 from memorability.scoring import output, windows
 from memorability.scoring.api import load_model
@@ -161,6 +161,11 @@ def test_python_warns_of_one_bad_file_and_raises_if_all_are_bad(song, tmp_path, 
     assert row["file"] == "'=SUM(A1).wav"
     with pytest.raises(AudioError, match=r"absent\.wav"):
         memorability.predict("absent.wav")
+
+
+def test_an_encoder_with_other_weights_is_refused(song, tmp_path):
+    with pytest.raises(AssetError, match=r"whisper-tiny are not those.*whisper-small"):
+        memorability.predict(saved(tmp_path / "a.wav", song), encoder="openai/whisper-tiny")
 
 
 def test_a_model_saves_to_the_same_bytes_and_bad_ones_are_refused(tmp_path, root):

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from loopback import serving
 from projects import contents, environment, quick_study, sh, synthetic_study
@@ -63,6 +64,16 @@ def test_new_or_changed_audio_is_all_that_is_extracted_also_under_dvc(folder, as
     synthetic_study(folder, 18)
     sh(folder, "memorability run features", assets=assets)
     assert len(list((folder / "work/features/whisper").iterdir())) == 16 + 1 + 2
+
+
+def test_features_from_two_versions_of_an_encoder_are_never_merged(folder, finished, assets):
+    older = next((folder / "work/features/whisper").iterdir())
+    pq.write_table(pq.read_table(older).replace_schema_metadata({"weights": "older"}), older)
+    (folder / "results/features/whisper.receipt.json").unlink()
+    printed = sh(folder, "memorability run features", assets=assets, fails=True)
+    assert "Delete work/features/whisper and run again" in printed
+    table = "results/features/whisper.parquet"
+    assert (folder / table).read_bytes() == (finished / table).read_bytes()
 
 
 def test_a_study_without_its_audio_keeps_its_features(folder):

@@ -44,7 +44,13 @@ def from_imagenet(folder: Path) -> ASTModel:
     logging.set_verbosity_error()  # it reports the unused classifier
     logging.disable_progress_bar()
     try:
-        vit = ViTModel.from_pretrained(folder, add_pooling_layer=False, use_safetensors=True)
+        vit = ViTModel.from_pretrained(
+            folder,
+            add_pooling_layer=False,
+            dtype=torch.float32,
+            use_kernels=False,  # it may fetch code from the hub, and only the weights are wanted
+            use_safetensors=True,
+        )
     except SafetensorError as error:
         raise AssetError(f"{folder} is damaged; get it again from the model's page") from error
     state = dict(vit.state_dict())

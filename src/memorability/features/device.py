@@ -1,11 +1,25 @@
 """Where frozen networks run, and their fastest float32 matrix product there."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import nn
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def float32_convolutions() -> Iterator[None]:
+    """cuDNN's default, TF32, keeps ten bits: a GPU's features would stray from a CPU's."""
+    convolutions = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolutions.fp32_precision = before
 
 
 class FrozenLinear(nn.Module):

@@ -2,6 +2,7 @@
 
 Named features are one parquet column each. An embedding, whose thousands of columns would make
 parquet slow and large, is one list column, `embedding`.
+The rows' `attrs` become the file's metadata.
 """
 
 import numpy as np
@@ -23,4 +24,4 @@ def to_arrow(clip_id: str, rows: pd.DataFrame) -> pa.Table:
         columns["embedding"] = pa.FixedSizeListArray.from_arrays(flat, values.shape[1])
     else:
         columns |= {name: pa.array(values[name].to_numpy(np.float32)) for name in values}
-    return pa.table(columns)
+    return pa.table(columns, metadata=rows.attrs or None)

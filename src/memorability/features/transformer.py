@@ -20,7 +20,7 @@ from memorability.data.assets import fetch
 from memorability.data.hub import model_folder
 from memorability.features.backbone import BINS, FRAMES, from_imagenet, from_ssast
 from memorability.features.base import Clip, Extractor, resample
-from memorability.features.device import best_device, freeze
+from memorability.features.device import best_device, float32_convolutions, freeze
 from memorability.params.features import TransformerOptions
 
 RATE = 16_000
@@ -46,6 +46,7 @@ def load_embedder(options: TransformerOptions) -> Callable[[Bank], NDArray[np.fl
     network = freeze(model)
 
     @torch.inference_mode()
+    @float32_convolutions()
     def embed(bank: Bank) -> NDArray[np.float32]:
         tokens = network(torch.from_numpy(bank)[None].to(best_device())).last_hidden_state
         return tokens[0, 2:].mean(dim=0).cpu().numpy()

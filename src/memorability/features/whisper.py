@@ -13,6 +13,8 @@ def load(options: WhisperOptions) -> Extractor:
 
     def extract(clip: Clip) -> pd.DataFrame:
         embedding = pd.DataFrame(encoder.embed(clip.stacked()))
-        return pd.DataFrame({"shift": list(clip.shifted)}).join(embedding)
+        rows = pd.DataFrame({"shift": list(clip.shifted)}).join(embedding)
+        rows.attrs["weights"] = encoder.weights_digest
+        return rows
 
     return extract

@@ -20,12 +20,13 @@ from torch.nn import functional
 from memorability.audio.format import RATE as CLIP_RATE
 from memorability.audio.samples import Audio
 from memorability.errors import AssetError
-from memorability.features.device import FrozenLinear, best_device
-from memorability.files import read_json
+from memorability.features.device import FrozenLinear, best_device, float32_convolutions
+from memorability.files import digest, read_json
 
 RATE = 16_000
 POSITIONS_A_SECOND = 50
 _FFT_SIZE, _HOP = 400, 160
+_ENCODER_TENSOR = re.compile(r"(?:model\.)?encoder\.(.+)")
 _LINEAR = ("q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2")
 
 
@@ -37,15 +38,21 @@ class WhisperEncoder:
             config = read_json(folder / "config.json")
             self.heads, self.depth = config["encoder_attention_heads"], config["encoder_layers"]
             self.width = config["d_model"]
-            self.embedding_size = 2 * self.depth * self.width
-            self.depth = min(
-                self.depth, math.ceil((columns or self.embedding_size) / 2 / self.width)
-            )
+            if columns:
+                self.depth = min(self.depth, math.ceil(columns / 2 / self.width))
             with safe_open(folder / "model.safetensors", "pt") as file:
+                stored = {
+                    found[1]: found.string
+                    for found in map(_ENCODER_TENSOR.fullmatch, file.keys())
+                    if found
+                }
+                # The start of each tensor tells models apart, and spares reading a gigabyte.
+                starts = {name: file.get_slice(key)[:1].ravel() for name, key in stored.items()}
+                self.weights_digest = digest({name: starts[name][:64].tolist() for name in starts})
                 self.tensors = {
-                    name.partition("encoder.")[2]: file.get_tensor(name).float().to(self.device)
-                    for name in file.keys()  # noqa: SIM118
-                    if self._needs(name)
+                    name: file.get_tensor(key).float().to(self.device)
+                    for name, key in stored.items()
+                    if not name.startswith("layers.") or int(name.split(".")[1]) < self.depth
                 }
             self.mel_filters = _mel_filters(self.tensors["conv1.weight"].shape[1]).to(self.device)
         except (SafetensorError, KeyError, ValueError) as error:
@@ -59,10 +66,6 @@ class WhisperEncoder:
             for name in names
             if name.endswith(_LINEAR)
         }
-
-    def _needs(self, tensor: str) -> bool:
-        found = re.match(r"(?:model\.)?encoder\.(?:layers\.(\d+))?", tensor)
-        return found is not None and int(found[1] or 0) < self.depth
 
     def log_mel(self, audio: Tensor) -> Tensor:
         """(rows, samples) at 16 kHz to (rows, bands, frames)."""
@@ -90,8 +93,9 @@ class WhisperEncoder:
     def layers(self, audio: Audio) -> Iterator[Tensor]:
         """Each block's (rows, positions, width) for 16 kHz audio. The next overwrites it."""
         states = self.log_mel(torch.from_numpy(audio).to(self.device))
-        for name, stride in (("conv1", 1), ("conv2", 2)):
-            states = functional.gelu(functional.conv1d(states, *self._pair(name), stride, 1))
+        with float32_convolutions():
+            for name, stride in (("conv1", 1), ("conv2", 2)):
+                states = functional.gelu(functional.conv1d(states, *self._pair(name), stride, 1))
         states = states.transpose(1, 2).contiguous()
         states += self.tensors["embed_positions.weight"][: states.shape[1]]
         for layer in range(self.depth):

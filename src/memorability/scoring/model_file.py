@@ -26,7 +26,7 @@ class About:
     study: str
     n_clips: int
     encoder: str
-    embedding_size: int
+    encoder_digest: str
     rubberband: Any
     half_width: float
     spearman: float | None

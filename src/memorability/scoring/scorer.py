@@ -27,8 +27,11 @@ class Scorer:
         """Loaded late, so that a bad file is refused without the wait."""
         columns = self.model.kernels.training.shape[1]
         encoder = WhisperEncoder(model_folder(self.encoder_name), columns=columns)
-        if encoder.embedding_size != self.model.about.embedding_size:
-            raise AssetError(f"{self.encoder_name} is not this model's {self.model.about.encoder}")
+        if encoder.weights_digest != self.model.about.encoder_digest:
+            raise AssetError(
+                f"The weights of {self.encoder_name} are not those that the model was trained on. "
+                f"Name a copy of {self.model.about.encoder}, as it was then, with --encoder"
+            )
         return encoder
 
     def judge(self, embeddings: NDArray) -> tuple[NDArray, NDArray]:

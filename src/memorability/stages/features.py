@@ -15,7 +15,7 @@ import soundfile
 
 from memorability.audio import rubberband
 from memorability.audio.format import RATE
-from memorability.errors import AudioError
+from memorability.errors import AssetError, AudioError
 from memorability.features.base import Clip
 from memorability.features.table import to_arrow
 from memorability.files import digest, read_json, replacing
@@ -57,7 +57,14 @@ def extract(plan: Plan, name: str, part: str) -> None:
 
 def run(params: Params, name: str) -> None:
     files = _clip_files(params, name, read_json(paths.INVENTORY))
-    merged = pa.concat_tables(pq.ParquetFile(file).read() for file in files.values())
+    tables = [pq.ParquetFile(file).read() for file in files.values()]
+    # A model on the hub can change under its name.
+    if any(table.schema.metadata != tables[0].schema.metadata for table in tables):
+        raise AssetError(
+            f"The weights behind the {name} features changed after some clips were extracted. "
+            f"Delete {paths.WORK / 'features' / name} and run again."
+        )
+    merged = pa.concat_tables(tables)
     with replacing(Path(paths.feature_table(name))) as scratch:
         pq.write_table(merged.combine_chunks(), scratch, compression="zstd", use_dictionary=False)
 

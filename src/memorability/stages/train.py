@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from memorability.evaluate.metrics import mean_scores
 from memorability.features.tags.recorded import TAGS
@@ -23,11 +24,12 @@ def run(params: Params) -> None:
     [fitted] = fit_all(build_model(spec.model), [everything])
     spearman, mse = mean_scores(read_predictions(BEST))
     encoder = Path(name := params.extractors["whisper"].encoder)
+    table_metadata = pq.read_schema(paths.feature_table("whisper")).metadata
     about = About(
         study=params.data.name,
         n_clips=len(data.y),
         encoder=str(encoder.resolve()) if encoder.is_dir() else name,
-        embedding_size=data.x.shape[1],
+        encoder_digest=table_metadata[b"weights"].decode(),
         rubberband=params.audio.rubberband,
         half_width=fitted.half_width_,
         spearman=None if np.isnan(spearman) else spearman,

@@ -12,7 +12,7 @@ import torch
 from memorability.data.assets import fetch, registry
 from memorability.errors import AssetError
 from memorability.features.base import Clip, resample
-from memorability.features.device import best_device
+from memorability.features.device import best_device, float32_convolutions
 from memorability.features.optional import require
 from memorability.params.features import HandcraftedOptions
 
@@ -37,6 +37,7 @@ def load(options: HandcraftedOptions) -> Callable[[Clip], dict[str, float]]:
     network.to(best_device(), torch.float32).eval()
 
     @torch.inference_mode()
+    @float32_convolutions()
     def tag(clip: Clip) -> dict[str, float]:
         audio = torch.from_numpy(resample(clip.samples, RATE)).to(best_device())
         scores = network(audio[None])["clipwise_output"][0]
