@@ -93,6 +93,14 @@ def test_a_bad_cell_is_refused_by_row(read, songs, column, cell, cause):
         read(table)
 
 
+@pytest.mark.parametrize("column", ["popularity", "feature_a"])
+def test_a_row_of_totals_is_no_title(read, songs, column):
+    table = songs[["title", column]]
+    total = pd.DataFrame([{"title": "Summe", column: round(table[column].sum(), 4)}])
+    with pytest.raises(InputError, match=r"songs\.csv, row 242: it holds the total"):
+        read(pd.concat([table, total]))
+
+
 def test_limits_and_named_columns_are_checked(read, songs, monkeypatch):
     with pytest.raises(InputError, match="no column band"):
         read(songs, artist="band")

@@ -25,6 +25,8 @@ MAX_LABELS = 2_000
 MAX_FEATURES = 5_000
 # Past this, squared distances overflow.
 _LARGEST_FEATURE = 1e100
+# With fewer rows, the last may be their sum by chance.
+_FEWEST_SUMMED = 10
 _TAG_COLUMNS = {"genre": "genre", "genres": "genre", "tags": "tag"}
 
 
@@ -48,6 +50,8 @@ def load(dataset: Dataset) -> Catalogue:
         # Hundreds of cells a row would take gigabytes as text.
         rows.append(replace(row, cells={key: row.cells[key] for key in named if key in row.cells}))
     _check_unique(rows)
+    supplied = np.stack(numbers)
+    _check_no_total(rows[-1], supplied, "features")
 
     labels = pd.concat(
         [
@@ -61,7 +65,7 @@ def load(dataset: Dataset) -> Catalogue:
     return Catalogue(
         str(first.path),
         labels,
-        supplied=np.stack(numbers) if feature_columns else None,
+        supplied=supplied if feature_columns else None,
         titles=_texts(rows, "title"),
         lyrics=_texts(rows, "lyrics"),
         artists=_texts(rows, artist),
@@ -106,6 +110,13 @@ def _check_decimal_marks(row: Row, columns: list[str], first_seen: dict[str, int
         )
 
 
+def _check_no_total(last: Row, values: np.ndarray, what: str) -> None:
+    """A spreadsheet's row of sums would pass for a title, and a very popular one."""
+    above, own = values[:-1], values[-1]
+    if len(above) >= _FEWEST_SUMMED and own.any() and np.allclose(own, above.sum(0), rtol=1e-4):
+        raise last.error(f"it holds the total of the {what} above it, and is no title; delete it")
+
+
 def _feature(row: Row, column: str) -> float:
     value = row.number(column)
     if abs(value) > _LARGEST_FEATURE:
@@ -118,9 +129,11 @@ def _levels(rows: list[Row], column: str) -> np.ndarray:
         return np.array([_level(row, column) for row in rows])
     # 1.234 is a count in a column of counts, and a fraction in any other.
     try:
-        return thirds([float(row.whole(column)) for row in rows])
+        counts = np.array([float(row.whole(column)) for row in rows])
     except InputError:
-        return thirds([row.number(column) for row in rows])
+        counts = np.array([row.number(column) for row in rows])
+    _check_no_total(rows[-1], counts, column)
+    return thirds(counts)
 
 
 def _level(row: Row, column: str) -> int:
