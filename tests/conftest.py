@@ -13,7 +13,7 @@ def _process_state():
     torch, matplotlib = sys.modules.get("torch"), sys.modules.get("matplotlib")
     state = {"denormal numbers": sys.float_info.min / 2 > 0, "folder": Path.cwd()}
     if torch:
-        state["torch"] = torch.get_num_threads(), torch.is_grad_enabled()
+        state["gradients"] = torch.is_grad_enabled()
         state["cuDNN"] = torch.backends.cudnn.conv.fp32_precision
     if matplotlib:
         state["plot style"] = {**matplotlib.rcParams.find_all("^(?!backend)")}
