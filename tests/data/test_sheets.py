@@ -62,13 +62,15 @@ def test_one_accent_far_down_a_file_is_read_right(read, encoding):
 
 
 @given(st.text('id,;"\t\r\n 1.x\xe9', max_size=60) | st.binary(max_size=60))
+@example("i;id;d\r1")  # a wider header, under what is then a title
 def test_any_content_gives_rows_or_an_error_that_names_the_file(read, content):
     try:
         rows = read(("id,x\n" if isinstance(content, str) else b"id,x\n") + content)
     except InputError as error:
         assert "sheet.csv" in str(error)
     else:
-        assert all(list(row) == ["id", "x"] for row in rows)
+        [columns] = {tuple(row) for row in rows}
+        assert "id" in columns
 
 
 @pytest.mark.parametrize(
