@@ -71,6 +71,9 @@ def test_any_content_gives_rows_or_an_error_that_names_the_file(read, content):
     else:
         [columns] = {tuple(row) for row in rows}
         assert "id" in columns
+        # Only a later line that names the column can take the header's place.
+        if "id" not in repr(content).lower().replace('"', ""):
+            assert columns == ("id", "x")
 
 
 @pytest.mark.parametrize(
