@@ -208,3 +208,12 @@ def test_an_unreadable_wma_gives_the_error_alone(folder, tmp_path, capfd):
 def test_a_name_need_not_be_utf8(tmp_path):
     path = encode(tmp_path / "a.flac", tone(440, 1, rate=48_000), "flac")
     assert len(decode(path.rename(tmp_path / "caf\udce9.flac"), rate=RATE)) == RATE
+
+
+def test_tags_in_an_old_encoding_do_not_stop_a_file(tmp_path):
+    path = tmp_path / "tagged.wav"
+    with soundfile.SoundFile(path, "w", 8000, 1) as file:
+        file.artist = "Bjxrk"
+        file.write(np.sin(np.arange(8000) / 5) / 2)
+    path.write_bytes(path.read_bytes().replace(b"Bjxrk", b"Bj\xf6rk"))
+    assert len(decode(path, rate=8000)) == 8000

@@ -48,7 +48,7 @@ def opened(
     options = {"protocol_whitelist": "none"} | (_HEADER_ONLY if kind else {})
     with _File(os.fspath(path)) as file:
         file.claimed_end = claimed_end
-        with av.open(file, "r", kind, options, metadata_errors="ignore") as container:
+        with av.open(file, "r", format=kind, options=options) as container:
             yield container
 
 
@@ -108,7 +108,8 @@ def _stated_seconds(path: Path, container: InputContainer, track: av.AudioStream
     FFmpeg guesses a length from the file's size if the header has none, or does not fit the size.
     Told an absurd size, it either gives the header's length or guesses an absurd one.
     """
-    kind, bytes_a_second = container.format.name.split(",")[0], (track.bit_rate or 64_000) / 8
+    kind = container.format.name.split(",")[0]
+    bytes_a_second = (track.codec_context.bit_rate or 64_000) / 8
     for end in _VAST, _UNKNOWN, _TINY:
         with suppress(av.FFmpegError, IndexError), opened(path, kind=kind, claimed_end=end) as told:
             stream = told.streams[track.index]

@@ -64,7 +64,7 @@ class Recording:
 
     def _encoded(self, container_format: str, codec: str, rate: int) -> bytes:
         file, channels = io.BytesIO(), self.samples.shape[1]
-        with av.open(file, "w", container_format, {"fflags": "bitexact"}) as container:
+        with av.open(file, "w", format=container_format, options={"fflags": "bitexact"}) as container:
             stream = container.add_stream(codec, rate=rate, layout=_layout(channels))
             assert isinstance(stream, av.AudioStream)
             stream.bit_rate = _MP3_BITS_A_CHANNEL * channels
