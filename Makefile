@@ -18,6 +18,7 @@ lint: .venv/installed-dev
 	.venv/bin/ruff check . .ci
 	.venv/bin/ruff format --check . .ci
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 	.venv/bin/snakefmt --check Snakefile workflow
 	.venv/bin/python .ci/lint_workflow.py
 
@@ -28,9 +29,9 @@ benchmark: .venv/installed-dev
 RELEASE = -c 'import sys; print(sys.version_info[:2])'
 platform:
 ifeq ($(wildcard .venv/pyvenv.cfg),)
-	@$(PYTHON) -I src/memorability/platforms.py
+	@$(PYTHON) -I src/memorability/core/platforms.py
 else
-	@.venv/bin/python -I src/memorability/platforms.py \
+	@.venv/bin/python -I src/memorability/core/platforms.py \
 	&& [ "$(origin PYTHON)" = file -o "$$($(ASKED) $(RELEASE))" = "$$(.venv/bin/python $(RELEASE))" ] \
 	|| { echo "error: .venv holds another Python. Run 'rm -r .venv', then make again." >&2; exit 1; }
 endif

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import analysis, audio, commands, harness, studies
-from memorability.data.frames import write_csv
+from memorability.core.tables import write_csv
 
 RESULTS = harness.ROOT / "results/benchmarks.csv"
 BENCHMARKS = {

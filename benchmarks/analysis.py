@@ -15,14 +15,14 @@ from threadpoolctl import threadpool_limits
 from benchmarks import harness
 from benchmarks.harness import Row
 from benchmarks.plain_models import plain_mlp
-from memorability.data.frames import read_csv
-from memorability.evaluation.crossval import splits
-from memorability.evaluation.metrics import mean_scores
+from memorability.core.tables import read_csv
 from memorability.models.base import build_model
-from memorability.params.load import load_params
-from memorability.params.runs import all_runs
+from memorability.models.evaluation.crossval import splits
+from memorability.models.evaluation.metrics import mean_scores
 from memorability.stages.datasets import dataset_of
 from memorability.stages.explain import fit_explained
+from memorability.study.params.load import load_params
+from memorability.study.params.runs import all_runs
 
 PARAMS = load_params()
 RESULTS = harness.ROOT / "results"

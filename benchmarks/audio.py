@@ -13,12 +13,12 @@ from memorability.audio import rubberband
 from memorability.audio.clip import prepare
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.data.manifest import read_manifest
-from memorability.downloads.assets import fetch, released_clip
-from memorability.extraction.base import KEYS, Clip
+from memorability.core.downloads.assets import fetch, released_clip
+from memorability.features.extraction.base import KEYS, Clip
 from memorability.melody.descriptors import describe
-from memorability.params.load import load_params
 from memorability.scoring.api import load_model
+from memorability.study.manifest import read_manifest
+from memorability.study.params.load import load_params
 
 PARAMS = load_params()
 SAMPLE = 3

@@ -16,8 +16,8 @@ from benchmarks.harness import ROOT
 from memorability.audio.copies import copy_groups, fingerprint
 from memorability.audio.decode import audio_files, decode
 from memorability.audio.format import RATE
-from memorability.data.manifest import read_manifest
-from memorability.downloads.assets import fetch, released_clip
+from memorability.core.downloads.assets import fetch, released_clip
+from memorability.study.manifest import read_manifest
 
 FORMS = {
     "a.mp3": "-ar 44100 -b:a 96k",

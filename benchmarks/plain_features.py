@@ -5,10 +5,10 @@ import pedalboard
 import torch
 from transformers import WhisperFeatureExtractor, WhisperModel
 
-from memorability.downloads.hub import model_folder
+from memorability.core.downloads.hub import model_folder
+from memorability.features.parts.mood import emomusic
+from memorability.features.parts.mood.regression import fit_mood
 from memorability.jit import librosa
-from memorability.parts.mood import emomusic
-from memorability.parts.mood.regression import fit_mood
 
 RATE = 22_050
 

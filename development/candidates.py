@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from memorability.data.frames import read_csv, write_csv
-from memorability.evaluation.crossval import cross_validate
-from memorability.evaluation.dataset import load_dataset, read_clips
-from memorability.evaluation.folds import assign_folds
-from memorability.evaluation.metrics import mean_scores
+from memorability.core.tables import read_csv, write_csv
+from memorability.models.evaluation.crossval import cross_validate
+from memorability.models.evaluation.dataset import load_dataset, read_clips
+from memorability.models.evaluation.folds import assign_folds
+from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import LayerGp
-from memorability.params.targets import FALSE_ALARMS, RECOGNITION, SCORE
+from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE
 
 SEED = 101  # the tracked results use 0
 TABLE = Path(__file__).with_suffix(".csv")

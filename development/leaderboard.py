@@ -16,18 +16,17 @@ import torch
 from threadpoolctl import threadpool_limits
 
 import memorability
-from memorability.benchmarking.output import ranged
-from memorability.benchmarking.sources import parse_source
-from memorability.benchmarking.study import Study
-from memorability.clips.prepare import read_samples
-from memorability.data.frames import write_csv
-from memorability.evaluation.crossval import cross_validate
-from memorability.evaluation.dataset import Dataset
-from memorability.evaluation.metrics import bootstrap, interval, mean_scores
-from memorability.extraction.base import Clip
-from memorability.files import write_text
+from memorability.core.files import write_text
+from memorability.core.tables import to_markdown, write_csv
+from memorability.features.extraction.base import Clip
+from memorability.models.evaluation.crossval import cross_validate
+from memorability.models.evaluation.dataset import Dataset
+from memorability.models.evaluation.metrics import bootstrap, interval, mean_scores
 from memorability.models.gp import LayerGp
-from memorability.report.formats import to_markdown
+from memorability.scoring.evaluating.output import ranged
+from memorability.scoring.evaluating.sources import parse_source
+from memorability.scoring.evaluating.study import Study
+from memorability.study.prepare import read_samples
 
 FOLDER = Path("results/leaderboard")
 ENCODERS = [

@@ -27,19 +27,19 @@ import pandas as pd
 from memorability.audio import clip
 from memorability.audio.decode import decode
 from memorability.audio.format import CLIP_SECONDS, RATE
-from memorability.data.frames import read_csv, write_csv
-from memorability.data.manifest import read_manifest
-from memorability.downloads.assets import cache_folder, fetch, released_clip
-from memorability.evaluation.crossval import splits
-from memorability.evaluation.dataset import load_dataset, read_clips
-from memorability.evaluation.folds import assign_folds
-from memorability.evaluation.metrics import mean_scores
-from memorability.extraction.base import Clip
-from memorability.files import digest, replacing
+from memorability.core.downloads.assets import cache_folder, fetch, released_clip
+from memorability.core.files import digest, replacing
+from memorability.core.progress import progress
+from memorability.core.tables import read_csv, write_csv
+from memorability.features.extraction.base import Clip
 from memorability.models.base import fit_copy
+from memorability.models.evaluation.crossval import splits
+from memorability.models.evaluation.dataset import load_dataset, read_clips
+from memorability.models.evaluation.folds import assign_folds
+from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import COVERAGE, LayerGp
-from memorability.params.features import Options, WhisperOptions
-from memorability.progress import progress
+from memorability.study.manifest import read_manifest
+from memorability.study.params.features import Options, WhisperOptions
 
 TARGETS = ("score", "recognition", "false_alarm_rate")
 CHOOSING_SEED = 1  # the tracked folds use 0

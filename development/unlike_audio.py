@@ -23,9 +23,9 @@ from memorability.audio.clip import prepare
 from memorability.audio.decode import decode
 from memorability.audio.format import CLIP_SECONDS, RATE
 from memorability.audio.windows import Piece, pieces
-from memorability.data.frames import read_csv, write_csv
-from memorability.evaluation.dataset import load_dataset, read_clips
-from memorability.progress import progress
+from memorability.core.progress import progress
+from memorability.core.tables import read_csv, write_csv
+from memorability.models.evaluation.dataset import load_dataset, read_clips
 from memorability.scoring.loading import load_model
 from memorability.scoring.scorer import Scorer
 from memorability.scoring.unlike import Surroundings, is_tuneless

@@ -12,9 +12,9 @@ import pandas as pd
 import torch
 
 from memorability.audio.format import RATE
-from memorability.parts.mood import pmemo
-from memorability.parts.stems import spleeter, spleeter_worker
-from memorability.parts.tags import panns
+from memorability.features.parts.mood import pmemo
+from memorability.features.parts.stems import spleeter, spleeter_worker
+from memorability.features.parts.tags import panns
 
 _SAVE_UNTRAINED = """
 import runpy, sys

@@ -15,12 +15,13 @@ import pandas as pd
 import soundfile
 from needs import need
 
-from memorability import receipts, recipes
-from memorability.data.study import study_entries
-from memorability.params.load import REMOVE, load_params, update_params
+from memorability.core import receipts
+from memorability.features.extraction import recipes
+from memorability.study.inputs import study_entries
+from memorability.study.params.load import REMOVE, load_params, update_params
 
 ROOT = Path(__file__).parents[1]
-FORMAT_1_COMMIT = "2d4bb22"
+RELEASES = {1: "2d4bb22", 2: "8ab53ed"}
 PACKAGE = ["Snakefile", "src", "workflow", "results/short_audio.csv"]
 _IN_A_CLONE = "params.yaml dvc.yaml .dvcignore .gitignore data profiles results/features"
 
@@ -127,15 +128,19 @@ def take_features_as_current(folder):
     return folder
 
 
-def unpack_format_1(folder, *paths):
-    """The release that wrote format 1 of every stored file, or some of its paths."""
+def unpack_release(number, folder, *paths):
+    """The release that first wrote this format of every stored file, or some of its paths."""
     need(program="git")
-    command = ["git", "archive", FORMAT_1_COMMIT, *paths]
+    command = ["git", "archive", RELEASES[number], *paths]
     packed = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
     if packed.returncode:
-        need(program=f"a clone that holds commit {FORMAT_1_COMMIT}")
+        need(program=f"a clone that holds commit {RELEASES[number]}")
     with tarfile.open(fileobj=BytesIO(packed.stdout)) as archive:
         archive.extractall(folder, filter="data")
+    # They were written for PyAV 18, and this environment has a later one.
+    for file in folder.glob("src/memorability/audio/*.py"):
+        text = file.read_text().replace('"r", kind, options,', '"r", format=kind, options=options,')
+        file.write_text(re.sub(r',\s*metadata_errors="\w+"', "", text))
     return folder
 
 

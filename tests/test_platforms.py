@@ -9,10 +9,10 @@ import pytest
 import torch
 from needs import need
 
+from memorability.core.platforms import require_supported
 from memorability.errors import AssetError
-from memorability.networks import device
-from memorability.parts.stems import spleeter_setup
-from memorability.platforms import require_supported
+from memorability.features.networks import device
+from memorability.features.parts.stems import spleeter_setup
 
 
 @pytest.fixture

@@ -3,15 +3,15 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from memorability.platforms import require_supported
+from memorability.core.platforms import require_supported
 
 if TYPE_CHECKING:
-    from memorability.benchmarking.api import evaluate
-    from memorability.comparing.api import compare
     from memorability.scoring.api import predict
+    from memorability.scoring.comparing.api import compare
+    from memorability.scoring.evaluating.api import evaluate
 
 __all__ = ["compare", "evaluate", "predict"]
-_PACKAGES = {"compare": "comparing", "evaluate": "benchmarking", "predict": "scoring"}
+_PACKAGES = {"compare": "scoring.comparing", "evaluate": "scoring.evaluating", "predict": "scoring"}
 
 require_supported()
 

@@ -9,7 +9,7 @@ from filelock import FileLock
 from numba import njit
 from numba.core import config, event
 
-from memorability.downloads.assets import cache_folder
+from memorability.core.downloads.assets import cache_folder
 
 __all__ = ["librosa", "njit"]
 

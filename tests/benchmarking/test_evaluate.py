@@ -11,11 +11,11 @@ from scipy.stats import spearmanr
 from typer.testing import CliRunner
 
 import memorability
-from memorability.benchmarking.sources import parse_source
-from memorability.benchmarking.tables import Tables
 from memorability.cli import app
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.errors import InputError, MemorabilityError
+from memorability.scoring.evaluating.sources import parse_source
+from memorability.scoring.evaluating.tables import Tables
 
 HEAR = """
 import pathlib, types

@@ -1,7 +1,7 @@
 import pytest
 
-from memorability.data.frames import read_csv
-from memorability.evaluation.metrics import mean_scores
+from memorability.core.tables import read_csv
+from memorability.models.evaluation.metrics import mean_scores
 
 
 def test_the_leaderboard_follows_from_its_predictions_on_the_tracked_folds(root):

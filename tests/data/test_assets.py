@@ -10,9 +10,9 @@ import pytest
 from loopback import serving
 from safetensors.numpy import save_file
 
-from memorability.downloads import assets as registry
-from memorability.downloads.assets import Asset, cache_folder, fetch, released_clip
-from memorability.downloads.hub import model_folder
+from memorability.core.downloads import assets as registry
+from memorability.core.downloads.assets import Asset, cache_folder, fetch, released_clip
+from memorability.core.downloads.hub import model_folder
 from memorability.errors import AssetError, InputError
 
 CONTENT = bytes(range(256)) * 999

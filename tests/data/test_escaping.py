@@ -12,8 +12,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from memorability.data.frames import read_csv, to_csv, write_csv
-from memorability.report.formats import to_latex, to_markdown, write_table
+from memorability.core.tables import read_csv, to_csv, to_latex, to_markdown, write_csv, write_table
 
 AWKWARD = st.text("ab1 =+-@'\",;<>&_*`[]()|\\~$%#!\t\r\n", min_size=1, max_size=12)
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from memorability.data.trials import read_schedule, read_trials
-from memorability.measures import intervals, labels
+from memorability.study.measures import intervals, labels
+from memorability.study.trials import read_schedule, read_trials
 
 
 @pytest.fixture(scope="module")

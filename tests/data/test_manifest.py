@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorability.data import manifest as manifests
-from memorability.data.excerpts import edited_times, excerpts_file, with_edits, write_proposals
-from memorability.data.manifest import open_manifest, read_manifest
-from memorability.data.trials import Trial, read_schedule, read_trials
 from memorability.errors import InputError
+from memorability.study import manifest as manifests
+from memorability.study.excerpts import edited_times, excerpts_file, with_edits, write_proposals
+from memorability.study.manifest import open_manifest, read_manifest
+from memorability.study.trials import Trial, read_schedule, read_trials
 
 CLEAN = """youtube_id,start_s,end_s,score,views,country,group
 -o2qUD1g7xM,83.5,90.25,0.65,38319601,NA,Beyonc\xe9

@@ -13,12 +13,12 @@ import soundfile
 from game.support import make_short_game, write_tones
 from signals import tone
 
-from memorability.data.frames import write_csv
-from memorability.data.manifest import read_manifest
-from memorability.data.names import on_disk, writable
-from memorability.data.sheets import plain_name, read_rows
+from memorability.core.names import on_disk, writable
+from memorability.core.tables import write_csv
 from memorability.game.design import FOUND_AUDIO
 from memorability.game.results import read_results
+from memorability.study.manifest import read_manifest
+from memorability.study.tables.sheets import plain_name, read_rows
 
 LATIN_1 = os.fsdecode(b"caf\xe9.wav")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other disks refuse these names")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorability.errors import InputError
-from memorability.params.load import MAX_BYTES, load_params, read_yaml, update_params
+from memorability.study.params.load import MAX_BYTES, load_params, read_yaml, update_params
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from memorability.data import texts
-from memorability.data.sheets import Row, read_rows
 from memorability.errors import InputError
+from memorability.study.tables import texts
+from memorability.study.tables.sheets import Row, read_rows
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0\u200b\ufeff"), max_size=40)
 CELL = TEXT.filter(lambda text: text == text.strip() and "\n" not in text and "\r" not in text)

@@ -11,8 +11,8 @@ from yt_dlp.extractor.generic import GenericIE
 
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.downloads import youtube
 from memorability.errors import AssetError
+from memorability.study import youtube
 
 HINT = "Use --cookies-from-browser or --cookies for the authentication."
 

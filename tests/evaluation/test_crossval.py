@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from memorability.evaluation import checks
-from memorability.evaluation.audit import Audit, contiguous_folds
-from memorability.evaluation.crossval import cross_validate
-from memorability.evaluation.dataset import Dataset, load_dataset
-from memorability.evaluation.folds import assign_folds
-from memorability.evaluation.metrics import mean_scores
 from memorability.models.base import build_model
+from memorability.models.evaluation import checks
+from memorability.models.evaluation.audit import Audit, contiguous_folds
+from memorability.models.evaluation.crossval import cross_validate
+from memorability.models.evaluation.dataset import Dataset, load_dataset
+from memorability.models.evaluation.folds import assign_folds
+from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import LayerGp
 
 IDS = [f"clip{index:02}" for index in range(60)]

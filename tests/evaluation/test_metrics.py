@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.svm import SVR
 
-from memorability.evaluation import metrics
-from memorability.evaluation.shapley import rbf_shapley
+from memorability.models.evaluation import metrics
+from memorability.models.evaluation.shapley import rbf_shapley
 
 small = st.integers(0, 4)
 

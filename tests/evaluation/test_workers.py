@@ -4,7 +4,7 @@ import sys
 
 ORPHANING = """
 import os, signal, time
-from memorability.evaluation.workers import in_processes
+from memorability.core.workers import in_processes
 
 job = os.getpid()
 

@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from memorability.audio.decode import audio_files, decode
 from memorability.audio.format import RATE
-from memorability.extraction.base import Clip
 from memorability.features import convnet
-from memorability.params.features import ConvnetOptions
+from memorability.features.extraction.base import Clip
+from memorability.study.params.features import ConvnetOptions
 
 
 @pytest.fixture(scope="module")

@@ -9,13 +9,13 @@ from safetensors.torch import load_file, save_file
 from transformers import ViTConfig, ViTModel, WhisperFeatureExtractor, WhisperModel
 
 from memorability.audio.augment import band_stop_and_reverb, mask_frequencies
-from memorability.downloads.hub import model_folder
+from memorability.core.downloads.hub import model_folder
 from memorability.errors import AssetError
-from memorability.extraction.base import Clip
 from memorability.features import transformer
-from memorability.networks import backbone
-from memorability.networks.whisper import WhisperEncoder
-from memorability.params.features import TransformerOptions, WhisperOptions
+from memorability.features.extraction.base import Clip
+from memorability.features.networks import backbone
+from memorability.features.networks.whisper import WhisperEncoder
+from memorability.study.params.features import TransformerOptions, WhisperOptions
 
 AUDIO = (0.1 * np.random.default_rng(0).standard_normal(110_250)).astype(np.float32)
 

@@ -10,9 +10,9 @@ import transformers as hf
 from safetensors.torch import load_file, save_file
 
 from memorability.errors import AssetError, InputError
-from memorability.extraction.base import Clip
 from memorability.features import encoder
-from memorability.params.features import EncoderOptions
+from memorability.features.extraction.base import Clip
+from memorability.study.params.features import EncoderOptions
 
 AUDIO = (0.1 * np.random.default_rng(0).standard_normal(110_250)).astype(np.float32)
 SMALL = {

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from memorability.audio import rubberband
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.extraction import spectral
-from memorability.extraction.base import Clip
 from memorability.features import chroma, handcrafted, mfcc
+from memorability.features.extraction import spectral
+from memorability.features.extraction.base import Clip
+from memorability.features.parts.mood import emomusic
+from memorability.features.parts.mood.regression import cross_validated_r2, fit_mood
+from memorability.features.parts.stems import bands
 from memorability.jit import librosa
-from memorability.params.features import HandcraftedOptions, Options
-from memorability.parts.mood import emomusic
-from memorability.parts.mood.regression import cross_validated_r2, fit_mood
-from memorability.parts.stems import bands
+from memorability.study.params.features import HandcraftedOptions, Options
 
 TIME = np.arange(5 * RATE) / RATE
 NOISE = np.random.default_rng(0).standard_normal(5 * RATE).astype(np.float32)

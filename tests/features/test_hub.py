@@ -11,7 +11,7 @@ import pytest
 from huggingface_hub import constants
 from safetensors.numpy import save
 
-from memorability.downloads import hub
+from memorability.core.downloads import hub
 from memorability.errors import AssetError
 
 COMMIT, OTHER = "a" * 40, "b" * 40

@@ -12,13 +12,13 @@ from signals import encode, tone, tune
 
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.extraction.base import Clip
 from memorability.features import melody
+from memorability.features.extraction.base import Clip
 from memorability.melody.descriptors import describe
 from memorability.melody.glossary import DESCRIPTORS
 from memorability.melody.spectrum import analyse
 from memorability.melody.voices import sounding_notes, upper_voice
-from memorability.params.features import Options
+from memorability.study.params.features import Options
 
 ODE = [76, 76, 77, 79, 79, 77, 76, 74, 72, 72, 74, 76, 76, 74, 74, None, 72, 84, 67, 72]
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72]

@@ -9,10 +9,10 @@ from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 from memorability.errors import InputError
-from memorability.extraction.base import Clip
 from memorability.features import hear
+from memorability.features.extraction.base import Clip
 from memorability.models.base import build_model
-from memorability.params.features import HearOptions
+from memorability.study.params.features import HearOptions
 
 TONE = (0.1 * np.sin(2 * np.pi * 1100 * np.arange(110_250) / 22_050)).astype(np.float32)
 MODULE = """

@@ -13,11 +13,11 @@ from paper_parts import build_panns_checkpoint, toy_song
 
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.downloads.assets import cache_folder
+from memorability.core.downloads.assets import cache_folder
 from memorability.errors import AssetError
-from memorability.extraction.base import Clip
-from memorability.params.features import HandcraftedOptions
-from memorability.parts.tags import panns
+from memorability.features.extraction.base import Clip
+from memorability.features.parts.tags import panns
+from memorability.study.params.features import HandcraftedOptions
 
 
 def using(path):
@@ -58,7 +58,7 @@ def test_importing_it_runs_no_program_and_leaves_the_home_folder_alone(checkpoin
 
     script = (
         "import os, sys; os.system = sys.exit\n"
-        "from memorability.parts.tags.panns import build_network; build_network()"
+        "from memorability.features.parts.tags.panns import build_network; build_network()"
     )
     elsewhere = {"HOME": str(home), "MPLCONFIGDIR": matplotlib.get_cachedir()}
     subprocess.run([sys.executable, "-c", script], env=os.environ | elsewhere, check=True)

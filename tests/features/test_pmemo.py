@@ -8,9 +8,9 @@ from needs import need
 from paper_parts import build_pmemo_folder, toy_song
 
 from memorability.errors import AssetError
-from memorability.params.features import HandcraftedOptions
-from memorability.parts.mood import pmemo
-from memorability.parts.mood.regression import cross_validated_r2
+from memorability.features.parts.mood import pmemo
+from memorability.features.parts.mood.regression import cross_validated_r2
+from memorability.study.params.features import HandcraftedOptions
 
 
 def using(folder):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from memorability.errors import InputError
-from memorability.extraction.ready_made import read_ready_made
+from memorability.features.extraction.ready_made import read_ready_made
 
 IDS = ["-8cFf", "007", "NA"]
 VALUES = np.array([[1.5, -2e-7], [3.25, 4.0], [5.0, 1e9]])

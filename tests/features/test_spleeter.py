@@ -15,11 +15,11 @@ import soxr
 from paper_parts import build_spleeter_model, toy_song
 
 from memorability.audio.format import RATE
-from memorability.downloads.assets import Asset, registry
+from memorability.core.downloads.assets import Asset, registry
+from memorability.core.files import sha256
 from memorability.errors import AssetError, MemorabilityError
-from memorability.files import sha256
-from memorability.params.features import HandcraftedOptions
-from memorability.parts.stems import spleeter, spleeter_setup
+from memorability.features.parts.stems import spleeter, spleeter_setup
+from memorability.study.params.features import HandcraftedOptions
 
 WHERE_TO_GET_IT = r"Get http\S+4stems\.tar\.gz"
 DATA = "model.data-00000-of-00001"
@@ -146,7 +146,8 @@ class TestTheRealPackage:
     @pytest.mark.skipif(sys.platform != "linux", reason="it waits on a process descriptor")
     def test_the_worker_dies_with_its_parent(self, model):
         script = (
-            "import pathlib, sys; from memorability.parts.stems.spleeter import Separator\n"
+            "import pathlib, sys\n"
+            "from memorability.features.parts.stems.spleeter import Separator\n"
             "separate = Separator(pathlib.Path(sys.argv[1]))\n"
             "print(separate.process.pid, flush=True); input()"
         )

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from memorability.data.trials import read_trials
 from memorability.errors import InputError
 from memorability.game import counting, planning
 from memorability.game.schedule import make_schedule
-from memorability.measures.labels import scores, split_half_consistency
+from memorability.study.measures.labels import scores, split_half_consistency
+from memorability.study.trials import read_trials
 
 ANSWERS = ("new", "repeat", "known", "skipped")
 

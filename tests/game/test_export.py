@@ -3,8 +3,8 @@ import json
 import pytest
 from game.support import FLAWLESS, door_of, make_short_game, play
 
+from memorability.core.files import digest
 from memorability.errors import InputError
-from memorability.files import digest
 from memorability.game.export import export
 from memorability.game.planning import pilot_evidence
 from memorability.game.settings import Rules
@@ -32,7 +32,7 @@ def test_a_game_without_answers_exports_empty_tables_and_plans_nothing(tmp_path)
         with door_of(game) as door:
             play(door, "p1", [])
     (tmp_path / "clips.csv").write_text("mine")
-    with pytest.raises(InputError, match=r"clips.csv is not from an export"):
+    with pytest.raises(InputError, match=r"would replace clips.csv, "):
         export(game, tmp_path)
 
 
@@ -42,7 +42,7 @@ def test_an_edited_file_and_another_games_export_are_never_written_over(tmp_path
     table = out / "participants.csv"
     table.write_text(table.read_text().replace("\n", ",paid\n"))
     before = contents(out)
-    with pytest.raises(InputError, match=r"participants\.csv was changed after the last export"):
+    with pytest.raises(InputError, match=r"would replace participants\.csv, "):
         export(game, out)
     with pytest.raises(InputError, match="holds the export of another game"):
         export(other, out)

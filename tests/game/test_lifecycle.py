@@ -1,13 +1,11 @@
 """Stopping, restarting, backing up and upgrading a served game."""
 
-import io
 import os
 import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
-import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -25,16 +23,14 @@ from game.support import (
     tone_number,
     write_tones,
 )
-from needs import need
+from projects import unpack_release
 
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.game.export import export
 from memorability.game.folder import back_up
 from memorability.game.results import read_results
 from memorability.game.setup import set_up
-
-FORMAT_1_COMMIT = "2d4bb22"
 
 
 def test_settings_last_until_changed_and_are_shown(tmp_path):
@@ -108,17 +104,10 @@ def test_a_database_under_the_log_of_a_later_one_is_refused_at_start(tmp_path):
 
 
 @pytest.fixture
-def format_1(root, tmp_path):
-    """The environment in which commands run the code that wrote format 1."""
-    need(program="git")
-    packed = subprocess.run(
-        ["git", "archive", FORMAT_1_COMMIT, "src"], cwd=root, capture_output=True
-    )
-    if packed.returncode:
-        need(program=f"a clone that holds commit {FORMAT_1_COMMIT}")
-    with tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
-        archive.extractall(tmp_path / "old", filter="data")
-    return os.environ | {"PYTHONPATH": str(tmp_path / "old/src")}
+def format_1(tmp_path):
+    return os.environ | {
+        "PYTHONPATH": str(unpack_release(1, tmp_path / "old", "src", "data") / "src")
+    }
 
 
 def test_a_half_played_game_of_format_1_goes_on_and_exports_whole(tmp_path, format_1):
@@ -135,7 +124,10 @@ def test_a_half_played_game_of_format_1_goes_on_and_exports_whole(tmp_path, form
         server.kill(signal.SIGTERM)
         assert (game / "game.db-wal").stat().st_size
         (game / "export/participants.csv").write_text("participant,paid\ndone,yes\n")
-        assert "earlier export were moved" in export(game, game / "export")
+        with pytest.raises(InputError, match=r"would replace .*participants\.csv"):
+            export(game, game / "export")
+        (game / "export").rename(game / "earlier")
+        export(game, game / "export")
         with closing(sqlite3.connect(f"file:{game}/game.db?mode=ro", uri=True)) as database:
             assert database.execute("PRAGMA user_version").fetchone() == (1,)
 
@@ -150,4 +142,4 @@ def test_a_half_played_game_of_format_1_goes_on_and_exports_whole(tmp_path, form
             half.answer(slot, FLAWLESS[slot]).raise_for_status()
     assert "2 participants: 2 passed" in export(game, game / "export")
     assert read_csv(game / "export/answers.csv")["answer"].tolist() == 2 * FLAWLESS
-    assert "paid" in next(game.glob("export/earlier-*/participants.csv")).read_text()
+    assert "paid" in (game / "earlier/participants.csv").read_text()

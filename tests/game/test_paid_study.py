@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from memorability.game.results import read_results
 from memorability.game.settings import read_settings
-from memorability.params.load import read_yaml
+from memorability.study.params.load import read_yaml
 
 BEFORE = [
     {"id": "lessons", "text": "Have you had <b>lessons</b>?", "choices": ["Yes", "No"]},

@@ -8,7 +8,7 @@ import pytest
 from game.support import FLAWLESS, door_of, make_short_game, play
 from scipy.stats import fisher_exact
 
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.game.database import create_database, open_database
 from memorability.game.design import Clip, Design
 from memorability.game.export import export

@@ -9,7 +9,7 @@ import soundfile
 from game.support import FLAWLESS, door_of, join, make_short_game, play
 from ruamel.yaml import YAML
 
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.game import headphones, ids
 from memorability.game.export import export

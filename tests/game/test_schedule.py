@@ -6,7 +6,6 @@ from game.support import SHORT_SCHEDULE
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memorability.data.trials import read_schedule
 from memorability.errors import InputError
 from memorability.game.dealer import Dealer
 from memorability.game.schedule import (
@@ -17,6 +16,7 @@ from memorability.game.schedule import (
     make_schedule,
     slots_by_item,
 )
+from memorability.study.trials import read_schedule
 
 # The paper's Table 1: items, shortest and longest interval.
 TABLE_1 = {

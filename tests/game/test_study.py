@@ -11,14 +11,14 @@ from game.support import COMMAND, Client, Server, make_game, tone_number, write_
 from memorability.audio.clip import prepare
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.data.frames import read_csv
-from memorability.data.manifest import read_manifest
-from memorability.data.trials import read_schedule, read_trials
+from memorability.core.tables import read_csv
 from memorability.game.planning import pilot_evidence
 from memorability.game.results import read_results
 from memorability.game.schedule import make_schedule
 from memorability.game.settings import Rules
-from memorability.measures.labels import scores
+from memorability.study.manifest import read_manifest
+from memorability.study.measures.labels import scores
+from memorability.study.trials import read_schedule, read_trials
 
 NAMES = ["=SUM(A1)", "<b>", "50%_a&b", "-dash", "00123", "1e5", "NA", "é, ü", "h", "i", "j", "k"]
 RECALL = dict(zip(NAMES, np.linspace(0.05, 0.95, 12), strict=True))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from memorability.hits.command import run
 from memorability.hits.report import verdict
-from memorability.params.hits import Dataset, Protocol
+from memorability.study.params.hits import Dataset, Protocol
 
 VERSIONS = ["", " - Single Version", " (2011 Remaster)", " [Live]"]
 KINDS = ["credits", "lists and no titles", "titles alone", "features alone"]

@@ -141,18 +141,6 @@ def test_no_input_and_no_file_of_the_users_is_written_over(command, songs):
     assert (Path("README.md").read_text(), Path("notes.md").read_text()) == ("edited", "mine")
 
 
-def test_a_folder_of_the_first_release_is_moved_aside(command, songs):
-    songs.to_csv("songs.csv", index=False)
-    Path("songs_hits").mkdir()
-    keys = ["titles", "artists", "features", "too_rare", "unused_columns"]
-    Path("songs_hits/summary.json").write_text(json.dumps(dict.fromkeys(keys)))
-    Path("songs_hits/README.md").write_text("# Hit Song Science: songs\n\nand my own note")
-    before = contents("songs_hits")
-    command("songs.csv")
-    assert contents("songs_hits/earlier_results") == before
-    assert summary()["format"] == 2
-
-
 def test_a_catalogue_of_audio(command, recorded, monkeypatch):
     """Bad files are listed, the next run does the rest, a copy is found, and audio is scored."""
     good = Path("-7.wav").read_bytes()

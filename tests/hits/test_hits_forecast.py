@@ -10,14 +10,14 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from memorability.extraction.table import to_arrow
+from memorability.features.extraction.table import to_arrow
 from memorability.hits import forecast
 from memorability.hits.catalogue import Catalogue, Recording, popularity_labels, thirds
 from memorability.hits.feature_sets import musical_sets
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
 from memorability.hits.held_out import hold_out
-from memorability.params.hits import Protocol
+from memorability.study.params.hits import Protocol
 
 
 def made(features, counts, **columns):

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memorability.hits.catalogue import Catalogue, load_catalogue, popularity_labels, thirds
-from memorability.hits.cells import artist_keys
 from memorability.hits.copies import song_codes
 from memorability.hits.experiment import run_experiment
 from memorability.hits.groups import Groups
 from memorability.hits.halvings import draw_halvings
 from memorability.hits.steps.fit import sets_and_groups
-from memorability.params.hits import Dataset, Protocol
+from memorability.study.credits import artist_keys
+from memorability.study.params.hits import Dataset, Protocol
 
 QUICK = Protocol(splits=2, permutations=199)
 

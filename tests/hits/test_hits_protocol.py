@@ -18,7 +18,7 @@ from memorability.hits.groups import Groups
 from memorability.hits.sampling import balanced_halves, balanced_subsets
 from memorability.hits.svm import SharedKernel
 from memorability.hits.text import letter_counts, topic_shares
-from memorability.params.hits import Protocol
+from memorability.study.params.hits import Protocol
 
 QUICK = Protocol(splits=2, permutations=199)
 seeds = st.integers(0, 2**32 - 1)

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 from memorability.errors import InputError
 from memorability.hits import sheet
 from memorability.hits.catalogue import load_catalogue
-from memorability.hits.cells import parse_dates
 from memorability.hits.scores import area_under_roc
 from memorability.hits.steps.fit import write_scores
-from memorability.params.hits import ROLES, Dataset, Protocol
+from memorability.study.credits import parse_dates
+from memorability.study.params.hits import ROLES, Dataset, Protocol
 
 
 @pytest.fixture

@@ -8,16 +8,16 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
+from memorability.core.receipts import why_stale
 from memorability.errors import AssetError, InputError
 from memorability.hits import names, recipes
 from memorability.hits.catalogue import load_catalogue
 from memorability.hits.report import tables, verdict
 from memorability.hits.report.results import Results
 from memorability.hits.sound.title import describe, read_title
-from memorability.params.hits import Dataset, HitsParams
-from memorability.params.load import load_params
-from memorability.receipts import why_stale
 from memorability.stages import hits as stages
+from memorability.study.params.hits import Dataset, HitsParams
+from memorability.study.params.load import load_params
 
 
 def contents(folder):

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from memorability.data.trials import read_first_hearings, read_trials
-from memorability.measures import recognition
-from memorability.measures.labels import scores, with_recognition
+from memorability.study.measures import recognition
+from memorability.study.measures.labels import scores, with_recognition
+from memorability.study.trials import read_first_hearings, read_trials
 
 
 @pytest.fixture(scope="module")

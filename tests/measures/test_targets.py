@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from memorability.errors import InputError
-from memorability.evaluation.checks import coverage_of
-from memorability.evaluation.crossval import cross_validate
-from memorability.evaluation.dataset import load_dataset
-from memorability.evaluation.folds import assign_folds
 from memorability.models.base import build_model
-from memorability.params.load import load_params
+from memorability.models.evaluation.checks import coverage_of
+from memorability.models.evaluation.crossval import cross_validate
+from memorability.models.evaluation.dataset import load_dataset
+from memorability.models.evaluation.folds import assign_folds
+from memorability.study.params.load import load_params
 
 IDS = [f"clip{index:02}" for index in range(60)]
 VALUES = np.random.default_rng(0).normal(size=(60, 4))

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
+from memorability.models.evaluation.chances import chance_above, chances_of_best, fit_sharpness
 from memorability.report.figures.calibration import calibration
-from memorability.scoring.chances import chance_above, chances_of_best, fit_sharpness
 
 
 def simulated(count, slope, seed=0):

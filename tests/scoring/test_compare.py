@@ -14,9 +14,9 @@ from signals import tone, tune
 
 import memorability
 from memorability.audio.format import RATE
-from memorability.comparing import api, output
-from memorability.comparing.teasers import LEAD_S, starts
 from memorability.errors import AudioError, InputError
+from memorability.scoring.comparing import api, output
+from memorability.scoring.comparing.teasers import LEAD_S, starts
 from memorability.scoring.loading import load_model
 
 AWKWARD = "<img src=x onerror=alert(1)> & {{ 7 }}.wav"

@@ -6,7 +6,7 @@ from signals import tune
 
 import memorability
 from memorability.audio.format import RATE
-from memorability.downloads.hub import model_folder
+from memorability.core.downloads.hub import model_folder
 from memorability.melody.glossary import DESCRIPTORS
 
 

@@ -17,23 +17,23 @@ from signals import tune
 
 import memorability
 from memorability.audio.format import RATE
-from memorability.downloads.hub import model_folder
+from memorability.core.downloads.hub import model_folder
+from memorability.core.files import write_json
 from memorability.errors import AssetError, InputError
-from memorability.evaluation.checks import coverage_of
-from memorability.evaluation.crossval import cross_validate
-from memorability.evaluation.folds import assign_folds
-from memorability.extraction.table import to_arrow
-from memorability.extraction.tracks import describe_track
-from memorability.files import write_json
+from memorability.features.extraction.table import to_arrow
+from memorability.features.extraction.tracks import describe_track
 from memorability.models.base import build_model
-from memorability.params.load import load_params, update_params
-from memorability.params.runs import all_runs
+from memorability.models.evaluation.checks import coverage_of
+from memorability.models.evaluation.crossval import cross_validate
+from memorability.models.evaluation.folds import assign_folds
 from memorability.scoring import output
 from memorability.scoring.loading import MODEL, load_model
 from memorability.scoring.model_file import save_model
 from memorability.scoring.timeline import timeline
 from memorability.stages.datasets import dataset_of
 from memorability.stages.train import train
+from memorability.study.params.load import load_params, update_params
+from memorability.study.params.runs import all_runs
 
 PARAMS = """
 format: 2

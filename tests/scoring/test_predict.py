@@ -21,7 +21,7 @@ from memorability.audio.decode import decode
 from memorability.audio.format import RATE
 from memorability.cli import predict as command
 from memorability.errors import AssetError, AudioError
-from memorability.evaluation.dataset import load_dataset
+from memorability.models.evaluation.dataset import load_dataset
 from memorability.scoring import output
 from memorability.scoring.loading import load_model
 from memorability.scoring.scorer import Scorer

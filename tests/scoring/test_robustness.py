@@ -12,9 +12,9 @@ import memorability
 from memorability.audio.clip import kept_span, levelled, prepare
 from memorability.audio.format import RATE
 from memorability.audio.windows import pieces
-from memorability.clips.prepare import ClipStore, read_samples
-from memorability.data.manifest import read_manifest
 from memorability.errors import AudioError
+from memorability.study.manifest import read_manifest
+from memorability.study.prepare import ClipStore, read_samples
 
 TOLERANCE = 0.02
 LOGO = levelled(np.concatenate([tune([72, 76, 79]), tune([84], 2.5)]))

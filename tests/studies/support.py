@@ -10,14 +10,14 @@ import soundfile
 from signals import tune
 from typer.testing import CliRunner
 
-from memorability import recipes
 from memorability.audio.format import RATE
 from memorability.cli import app
-from memorability.data.frames import read_csv
-from memorability.data.notes import listed_copies
-from memorability.data.study import study_entries
-from memorability.params.load import load_params
+from memorability.core.tables import read_csv
+from memorability.features.extraction import recipes
 from memorability.stages import clips, labels
+from memorability.study.inputs import study_entries
+from memorability.study.notes import listed_copies
+from memorability.study.params.load import load_params
 
 
 def melody(seed, seconds, *, note_s=0.25, lowest=57):

@@ -10,8 +10,8 @@ from studies.support import init, label, melody, prepare, write
 
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
-from memorability.data.frames import read_csv
-from memorability.files import read_json
+from memorability.core.files import read_json
+from memorability.core.tables import read_csv
 from memorability.game.export import export
 from memorability.game.schedule import make_schedule
 

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from studies.support import init, label, melody, prepare, scored, write
 
-from memorability.data.notes import study_notes
-from memorability.data.study import check_study, study_entries
 from memorability.errors import AudioError, InputError
-from memorability.params.load import load_params, update_params
-from memorability.params.runs import all_runs
+from memorability.study.inputs import check_study, study_entries
+from memorability.study.notes import study_notes
+from memorability.study.params.load import load_params, update_params
+from memorability.study.params.runs import all_runs
 
 RATED = scored(**{"Calmness (1-5)": np.linspace(1, 5, 12), "Größe": range(0, 120, 10)})
 

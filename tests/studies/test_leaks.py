@@ -12,11 +12,11 @@ from signals import encode
 from studies.support import init, label, melody, prepare, scored, write
 
 from memorability.audio.format import RATE
-from memorability.data.groups import fold_groups
-from memorability.data.manifest import Entry
-from memorability.data.notes import study_notes
 from memorability.errors import InputError
-from memorability.params.load import update_params
+from memorability.study.groups import fold_groups
+from memorability.study.manifest import Entry
+from memorability.study.notes import study_notes
+from memorability.study.params.load import update_params
 
 
 def test_twelve_files_listed_twice_make_twelve_groups(tmp_path):

@@ -11,9 +11,9 @@ from studies.support import init, rated_tracks, write
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
 from memorability.audio.windows import pieces
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.melody.descriptors import describe
-from memorability.params.load import REMOVE, update_params
+from memorability.study.params.load import REMOVE, update_params
 
 COUNT = 15
 

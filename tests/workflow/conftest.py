@@ -5,7 +5,7 @@ import shutil
 import pytest
 from projects import clone, keep_experiments, quick_study, sh, take_features_as_current
 
-from memorability.params.load import update_params
+from memorability.study.params.load import update_params
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 from projects import add_from_the_manual, contents, edit, jobs, sh, stale, times
 
-from memorability.params.load import update_params
+from memorability.study.params.load import update_params
 
 SNAKEMAKE, DVC = "snakemake --cores 8", "dvc repro"
 PREDICTIONS = "results/predictions/ehc_svr.csv"

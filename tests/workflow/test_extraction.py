@@ -10,7 +10,7 @@ import soundfile
 from loopback import serving
 from projects import PACKAGE, add_from_the_manual, contents, copy_in, edit, jobs, sh, stale
 
-from memorability.params.load import read_yaml
+from memorability.study.params.load import read_yaml
 
 TABLE = "results/features/loudness.parquet"
 RUN = f"snakemake --cores 1 {TABLE}"
@@ -69,7 +69,7 @@ def test_an_excerpt_or_file_that_changes_in_mid_run_is_extracted_by_the_next(fol
 
 def test_rows_are_not_reused_after_a_change_to_how_clips_are_loaded(folder, finished):
     edit(
-        folder / "src/memorability/extraction/clips.py",
+        folder / "src/memorability/features/extraction/clips.py",
         "step else samples",
         "step else samples / 2",
     )

@@ -13,9 +13,9 @@ from projects import clone, edit, jobs, sh, stale
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, DAGSettings, ResourceSettings
 
-from memorability import code_digest as code
-from memorability.params.load import read_yaml, update_params
-from memorability.params.study import Params
+from memorability.core import code_digest as code
+from memorability.study.params.load import read_yaml, update_params
+from memorability.study.params.study import Params
 
 
 @pytest.fixture

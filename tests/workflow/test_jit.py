@@ -7,7 +7,8 @@ import sys
 TRACK_BEATS = """
 import sys
 import numpy as np
-from memorability.jit import librosa, njit
+from memorability.jit import librosa
+from memorability.jit import njit
 
 # Compiled names hold a count of the functions made before, and unlike counts cause the crash.
 for _ in range(int(sys.argv[1])):

@@ -16,11 +16,11 @@ import pyarrow.parquet as pq
 import pytest
 from projects import contents, environment, jobs, sh, synthetic_study
 
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.errors import InputError
-from memorability.params.load import REMOVE, load_params, update_params
 from memorability.projects.create import create_project
 from memorability.scoring.api import load_model
+from memorability.study.params.load import REMOVE, load_params, update_params
 
 KILLS = int(os.environ.get("MEMORABILITY_TEST_KILLS", "4"))
 WHISPER = "results/features/whisper.parquet"

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from projects import keep_experiments, sh
 
-from memorability.evaluation.dataset import load_dataset
-from memorability.params.load import update_params
+from memorability.models.evaluation.dataset import load_dataset
+from memorability.study.params.load import update_params
 
 TABLES = [
     "handcrafted",

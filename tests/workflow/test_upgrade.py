@@ -6,14 +6,14 @@ import shutil
 import pandas as pd
 import pytest
 from loopback import serving
-from projects import edit, jobs, sh, synthetic_study, unpack_format_1
+from projects import edit, jobs, sh, synthetic_study, unpack_release
 
-from memorability.params.load import load_params
+from memorability.study.params.load import load_params
 
 
 @pytest.fixture(scope="module")
 def old(tmp_path_factory):
-    return unpack_format_1(tmp_path_factory.mktemp("old"))
+    return unpack_release(1, tmp_path_factory.mktemp("old"))
 
 
 def using(release):

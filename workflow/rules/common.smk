@@ -5,14 +5,16 @@ import os
 import sys
 from pathlib import Path
 
-from memorability import checksums, recipes
-from memorability.code_digest import code_digest
-from memorability.data.study import check_study, study_entries
+from memorability.core import checksums
+from memorability.features.extraction import recipes
+from memorability.core.code_digest import code_digest
+from memorability.study.inputs import check_study
+from memorability.study.inputs import study_entries
 from memorability.errors import MemorabilityError
 from memorability.hits.recipes import has_audio
-from memorability.own_code import source_files
-from memorability.params.load import load_params
-from memorability.params.runs import all_runs
+from memorability.core.own_code import source_files
+from memorability.study.params.load import load_params
+from memorability.study.params.runs import all_runs
 from memorability.report.contents import contents
 
 try:

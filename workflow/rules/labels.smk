@@ -1,6 +1,6 @@
 # From the study's tables to each clip's labels and folds.
 
-from memorability.data.notes import listed_copies
+from memorability.study.notes import listed_copies
 
 
 rule label:

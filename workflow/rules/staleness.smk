@@ -7,7 +7,8 @@ from filelock import FileLock, Timeout
 from snakemake.io import IOFile
 from snakemake.logging import logger
 
-from memorability import checksums, receipts
+from memorability.core import checksums
+from memorability.core import receipts
 from memorability.projects.dvc import forced_outputs
 
 FORCED = "it was forced"

@@ -1,6 +1,6 @@
 # The model file that `predict` and `compare` load.
 
-from memorability.params.runs import baseline
+from memorability.study.params.runs import baseline
 from memorability.resources import project_file
 
 baselines = [baseline(study, runs[name].target) for name in recommended]

@@ -65,6 +65,7 @@ def played_frames(path: Path, container: InputContainer) -> Iterator[tuple[float
     silent_s, damaged_s, broken = 0.0, 0.0, 0
     stated_s = _stated_seconds(path, container, track)
     for packet in _packets(container, lenient=stated_s > 0):
+        assert packet.stream
         if packet.stream.index != track.index:
             others = max(others, float((packet.pts or packet.dts or 0) * packet.stream.time_base))
             continue

@@ -23,7 +23,7 @@ def compare(
     trust_code: TrustCode = False,
 ) -> None:
     """Rank sounds, with the chance that each is best, and propose teasers for whole tracks."""
-    from memorability.comparing import api, output
+    from memorability.scoring.comparing import api, output
 
     loaded, errors = api.for_target(api.load_model(model, trust_code=trust_code), target), Errors()
     comparison = api.compare(

@@ -36,7 +36,7 @@ def evaluate(
     if not (sources or save_clips):
         raise InputError("name a source, such as openai/whisper-base or features.csv")
 
-    from memorability.benchmarking import api, output
+    from memorability.scoring.evaluating import api, output
 
     if sources:
         results = api.evaluate(sources, target=target, out=out, trust_remote_code=trust_remote_code)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from memorability.params.features import SCHEMAS, Options
-from memorability.params.hits import MOST_SPLITS, Dataset, Protocol
+from memorability.study.params.features import SCHEMAS, Options
+from memorability.study.params.hits import MOST_SPLITS, Dataset, Protocol
 
 _PROTOCOL = Protocol()
 

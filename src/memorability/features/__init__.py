@@ -1,1 +1,1 @@
-"""Feature extractors, one a module. `memorability.extraction.base` has their interface."""
+"""Feature extractors, one a module. `memorability.features.extraction.base` has their interface."""

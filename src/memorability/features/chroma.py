@@ -1,8 +1,8 @@
 """The paper's chroma baseline: 12 pitch classes and two derivatives, mean and SD (72 values)."""
 
-from memorability.extraction.base import Extractor
-from memorability.extraction.spectral import PITCH_CLASSES, chroma, with_derivatives
-from memorability.params.features import Options
+from memorability.features.extraction.base import Extractor
+from memorability.features.extraction.spectral import PITCH_CLASSES, chroma, with_derivatives
+from memorability.study.params.features import Options
 
 
 def load(options: Options) -> Extractor:

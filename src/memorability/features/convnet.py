@@ -16,9 +16,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from memorability.audio.samples import Audio
-from memorability.downloads.assets import fetch, registry
-from memorability.extraction.base import Clip, Extractor, resample
-from memorability.params.features import ConvnetOptions
+from memorability.core.downloads.assets import fetch, registry
+from memorability.features.extraction.base import Clip, Extractor, resample
+from memorability.study.params.features import ConvnetOptions
 
 RATE, SECONDS, FFT, HOP = 12_000, 29, 512, 256
 POOLS = ((2, 4), (3, 4), (2, 5), (2, 4), (4, 4))

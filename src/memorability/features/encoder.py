@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memorability.downloads.hub import revision
-from memorability.extraction.base import Clip
-from memorability.extraction.blocks import block_rows, by_layer
-from memorability.networks.families import open_encoder
-from memorability.params.features import EncoderOptions
+from memorability.core.downloads.hub import revision
+from memorability.features.extraction.base import Clip
+from memorability.features.extraction.blocks import block_rows, by_layer
+from memorability.features.networks.families import open_encoder
+from memorability.study.params.features import EncoderOptions
 
 
 class Layers:

@@ -12,10 +12,16 @@ from numpy.typing import NDArray
 
 from memorability.audio.format import RATE
 from memorability.audio.samples import Audio
-from memorability.extraction.base import Clip, Extractor
-from memorability.extraction.spectral import FFT_SIZE, HOP, PITCH_CLASSES, chroma, mean_and_sd
+from memorability.features.extraction.base import Clip, Extractor
+from memorability.features.extraction.spectral import (
+    FFT_SIZE,
+    HOP,
+    PITCH_CLASSES,
+    chroma,
+    mean_and_sd,
+)
 from memorability.jit import librosa
-from memorability.params.features import HandcraftedOptions
+from memorability.study.params.features import HandcraftedOptions
 
 STEMS = ("vocals", "bass", "drums", "other")
 _ONSET_HOP = 256
@@ -60,7 +66,7 @@ class Handcrafted:
 
 
 def load_part(options: HandcraftedOptions, part: str) -> Any:
-    module = f"memorability.parts.{part}.{getattr(options, part)}"
+    module = f"memorability.features.parts.{part}.{getattr(options, part)}"
     return importlib.import_module(module).load(options)
 
 

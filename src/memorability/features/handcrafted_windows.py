@@ -3,9 +3,9 @@
 from functools import partial
 
 from memorability.audio.format import RATE
-from memorability.extraction.base import Extractor
+from memorability.features.extraction.base import Extractor
 from memorability.features.handcrafted import assemble
-from memorability.params.features import HandcraftedOptions
+from memorability.study.params.features import HandcraftedOptions
 
 
 def load(options: HandcraftedOptions) -> Extractor:

@@ -12,15 +12,15 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from memorability.checksums import checksums
+from memorability.core.checksums import checksums
+from memorability.core.files import digest
+from memorability.core.own_code import blamed, import_own
 from memorability.errors import InputError
-from memorability.extraction.base import Clip, Extractor, resample
-from memorability.extraction.blocks import block_rows, by_layer
-from memorability.files import digest
-from memorability.networks.device import best_device, float32_convolutions
-from memorability.networks.encoder import pool, weights_digest
-from memorability.own_code import blamed, import_own
-from memorability.params.features import HearOptions
+from memorability.features.extraction.base import Clip, Extractor, resample
+from memorability.features.extraction.blocks import block_rows, by_layer
+from memorability.features.networks.device import best_device, float32_convolutions
+from memorability.features.networks.encoder import pool, weights_digest
+from memorability.study.params.features import HearOptions
 
 _SCENE, _TIMESTAMPS = "get_scene_embeddings", "get_timestamp_embeddings"
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from memorability.extraction.base import Extractor
+from memorability.features.extraction.base import Extractor
 from memorability.melody.descriptors import describe
-from memorability.params.features import Options
+from memorability.study.params.features import Options
 
 
 def load(options: Options) -> Extractor:

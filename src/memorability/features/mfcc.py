@@ -1,9 +1,9 @@
 """The paper's MFCC baseline: 20 coefficients and two derivatives, mean and SD (120 values)."""
 
 from memorability.audio.format import RATE
-from memorability.extraction.base import Extractor
-from memorability.extraction.spectral import mfcc, with_derivatives
-from memorability.params.features import Options
+from memorability.features.extraction.base import Extractor
+from memorability.features.extraction.spectral import mfcc, with_derivatives
+from memorability.study.params.features import Options
 
 
 def load(options: Options) -> Extractor:

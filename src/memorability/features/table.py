@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from memorability.checksums import checksum
-from memorability.extraction.base import KEYS
-from memorability.extraction.ready_made import read_ready_made
-from memorability.extraction.table import to_arrow
-from memorability.files import replacing
-from memorability.params.features import TableOptions
+from memorability.core.checksums import checksum
+from memorability.core.files import replacing
+from memorability.features.extraction.base import KEYS
+from memorability.features.extraction.ready_made import read_ready_made
+from memorability.features.extraction.table import to_arrow
+from memorability.study.params.features import TableOptions
 
 
 def write(options: TableOptions, clip_ids: Sequence[str], path: Path) -> None:

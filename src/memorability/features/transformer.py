@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from transformers import ASTFeatureExtractor
 
 from memorability.audio.augment import band_stop_and_reverb, mask_frequencies
-from memorability.downloads.assets import fetch
-from memorability.downloads.hub import model_folder
-from memorability.extraction.base import Clip, Extractor, resample
-from memorability.networks.backbone import BINS, FRAMES, from_imagenet, from_ssast
-from memorability.networks.device import best_device, float32_convolutions, freeze
-from memorability.networks.encoder import weights_digest
-from memorability.params.features import TransformerOptions
+from memorability.core.downloads.assets import fetch
+from memorability.core.downloads.hub import model_folder
+from memorability.features.extraction.base import Clip, Extractor, resample
+from memorability.features.networks.backbone import BINS, FRAMES, from_imagenet, from_ssast
+from memorability.features.networks.device import best_device, float32_convolutions, freeze
+from memorability.features.networks.encoder import weights_digest
+from memorability.study.params.features import TransformerOptions
 
 RATE = 16_000
 AUDIOSET_MEAN, AUDIOSET_SD = -4.2677393, 4.5689974

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from memorability.audio.decode import audio_files
-from memorability.clips.prepare import ClipStore, Prepared, first_copies, read_samples
-from memorability.clips.sources import locate
-from memorability.data.excerpts import excerpts_file, with_edits, write_proposals
-from memorability.data.frames import write_csv
-from memorability.data.manifest import Entry, read_manifest
-from memorability.data.names import writable
-from memorability.data.times import too_long
+from memorability.core.names import writable
+from memorability.core.tables import write_csv
 from memorability.errors import AudioError, InputError
 from memorability.game.design import CLIPS_FOLDER, FOUND_AUDIO, LISTENING_RATE, Clip
+from memorability.study.excerpts import excerpts_file, with_edits, write_proposals
+from memorability.study.manifest import Entry, read_manifest
+from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
+from memorability.study.sources import locate
+from memorability.study.tables.times import too_long
 
 MAX_CLIPS = 20_000
 # The whole game is turned down to fit its highest peak, so one click must not set the level.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
-from memorability.data.trials import Trial
 from memorability.game.schedule import TARGET_ROLES
-from memorability.measures import labels
+from memorability.study.measures import labels
+from memorability.study.trials import Trial
 
 GUESSING_P = 0.01
 # The mean of hits less false alarms in the paper's study.

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from memorability.core.files import replacing
 from memorability.errors import InputError
-from memorability.files import replacing
 from memorability.game.design import DATABASE, Design
 
 _APPLICATION_ID = int.from_bytes(b"MEMO")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from memorability.data.trials import ROLES
 from memorability.game.schedule import TARGET_ROLES
+from memorability.study.trials import ROLES
 
 
 class Dealer:

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from memorability.audio.format import CLIP_SECONDS
-from memorability.data.trials import Slot
 from memorability.game.settings import Recipe
+from memorability.study.trials import Slot
 
 DATABASE = "game.db"
 CLIPS_FOLDER = "clips"

@@ -5,7 +5,7 @@ import secrets
 from http import HTTPStatus
 from typing import Any
 
-from memorability.files import digest
+from memorability.core.files import digest
 from memorability.game import headphones, ids
 from memorability.game.design import LISTENING_RATE, PRACTICE, playing_minutes
 from memorability.game.referee import Referee, State

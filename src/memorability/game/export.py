@@ -1,16 +1,14 @@
 """Write a game's results as a study that the pipeline reads."""
 
-import hashlib
 import json
-import shutil
-import tempfile
 from pathlib import Path
 
 import pandas as pd
 
-from memorability.data.frames import to_csv
+from memorability.core.files import digest
+from memorability.core.guard import Files, Guard
+from memorability.core.tables import to_csv
 from memorability.errors import InputError
-from memorability.files import digest, read_json, replacing, sha256, write_json
 from memorability.game import counting
 from memorability.game.design import CLIPS_FOLDER
 from memorability.game.exported import MARK, RECORD
@@ -18,10 +16,9 @@ from memorability.game.folder import check_clips
 from memorability.game.results import Results, read_results
 from memorability.game.settings import Rules
 from memorability.game.summary import too_few
-from memorability.measures.labels import spearman_brown
+from memorability.study.measures.labels import spearman_brown
 
 FORMAT = 1
-Files = dict[str, bytes | Path]
 
 
 def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
@@ -29,17 +26,11 @@ def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
     results = read_results(folder, rules)
     files = export_files(folder, results)
     tables = [name for name, content in files.items() if isinstance(content, bytes)]
-    notes = _set_aside_unmarked(out, tables)
-    stale = _claim(out, files, results)
-    for name, content in files.items():
-        with replacing(out / name) as scratch:
-            if isinstance(content, Path):
-                shutil.copyfile(content, scratch)
-            else:
-                scratch.write_bytes(content)
-    for path in stale:
-        path.unlink()
-    return "\n".join([*_summary(results), *notes, f"Wrote {', '.join(tables)} and audio/ to {out}"])
+    guard, game = Guard(out, MARK), digest(results.game_id)
+    if guard.notes.get("game") not in (None, game):
+        raise InputError(f"{out} holds the export of another game; choose another --out")
+    guard.publish(files, game=game if len(results.participants) + results.withdrawn else None)
+    return "\n".join([*_summary(results), f"Wrote {', '.join(tables)} and audio/ to {out}"])
 
 
 def export_files(folder: Path, results: Results) -> Files:
@@ -57,7 +48,9 @@ def export_files(folder: Path, results: Results) -> Files:
         "answers.csv": results.hearings,
         "questions.csv": results.replies,
     }
-    files: Files = {name: to_csv(table).encode() for name, table in tables.items()}
+    files: dict[str, bytes | Path] = {
+        name: to_csv(table).encode() for name, table in tables.items()
+    }
     files[RECORD] = json.dumps(_record(results), indent=1, ensure_ascii=False).encode()
     return files | {file: folder / CLIPS_FOLDER / Path(file).name for file in clips["file"]}
 
@@ -71,43 +64,6 @@ def _record(results: Results) -> dict[str, object]:
         "withdrawn": results.withdrawn,
         "consent": results.consents,
     }
-
-
-def _set_aside_unmarked(out: Path, tables: list[str]) -> list[str]:
-    """The first exports left no checksums, so their tables may hold the edits of a user."""
-    if not (out / MARK).exists() or (out / MARK).stat().st_size:
-        return []
-    earlier = Path(tempfile.mkdtemp(prefix="earlier-", dir=out))
-    for name in [*tables, MARK]:
-        if (out / name).exists():
-            (out / name).rename(earlier / name)
-    return [f"The tables of the earlier export were moved to {earlier}."]
-
-
-def _claim(out: Path, files: Files, results: Results) -> list[Path]:
-    """Refuse to write over a user's file or another game's. Returns our files that are outdated."""
-    mark = read_json(out / MARK) if (out / MARK).exists() else {"game": None, "files": {}}
-    game = digest(results.game_id)
-    if mark["game"] not in (None, game):
-        raise InputError(f"{out} holds the export of another game; choose another --out")
-    new = {name: _checksum(content) for name, content in files.items()}
-    names = [name for name in {*files, *mark["files"]} if (out / name).exists()]
-    present = {name: sha256(out / name) for name in names}
-    ours = {
-        name for name in names if present[name] in [new.get(name), *mark["files"].get(name, [])]
-    }
-    if name := min(files.keys() & present.keys() - ours, default=None):
-        cause = "was changed after the last" if name in mark["files"] else "is not from an"
-        raise InputError(f"{out / name} {cause} export; rename it, or choose another --out")
-    # Old and new are both noted, so that an export which is cut short can be run again.
-    checksums = {name: [present.get(name), new.get(name)] for name in {*ours, *new}}
-    played = len(results.participants) + results.withdrawn
-    write_json(out / MARK, {"game": game if played else None, "files": checksums})
-    return [out / name for name in ours - files.keys()]
-
-
-def _checksum(content: bytes | Path) -> str:
-    return sha256(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
 
 
 def _manifest(results: Results) -> pd.DataFrame:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from memorability.core.files import read_json
 from memorability.errors import InputError
-from memorability.files import read_json
 
 RECORD = "export.json"
 # Which game was exported here, and the checksums of the files as they were written.

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import filelock
 
+from memorability.core.files import replacing, write_text
 from memorability.errors import InputError
-from memorability.files import replacing, write_text
 from memorability.game.database import snapshot
 from memorability.game.design import CLIPS_FOLDER, DATABASE, Design
 

@@ -33,7 +33,7 @@ def as_json(folder: Path, rules: Rules) -> str:
 
 
 def payment_list(folder: Path, rules: Rules) -> str:
-    from memorability.data.frames import to_csv
+    from memorability.core.tables import to_csv
     from memorability.game.results import read_results
 
     return to_csv(read_results(folder, rules).payments())

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from memorability.data.trials import Slot, read_trials
 from memorability.errors import InputError
 from memorability.game.results import read_results
 from memorability.game.schedule import PAPER_ITEMS, TARGET_ROLES, item_roles, make_schedule
-from memorability.measures import labels
 from memorability.resources import project_file
+from memorability.study.measures import labels
+from memorability.study.trials import Slot, read_trials
 
 _PAPER_PLAYED, _PAPER_PASSED = 218, 163
 

@@ -4,7 +4,7 @@ import time
 from http import HTTPStatus
 from pathlib import Path
 
-from memorability.files import digest
+from memorability.core.files import digest
 from memorability.game import ids
 from memorability.game.database import memory_database
 from memorability.game.design import PRACTICE

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from memorability.params.base import Name, Section
+from memorability.study.params.base import Name, Section
 
 LONGEST_REPLY = 500
 _MOST_SCALE_POINTS = 11

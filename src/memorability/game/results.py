@@ -11,7 +11,7 @@ from memorability.game import counting, ids
 from memorability.game.database import game_id, read_design, single, snapshot
 from memorability.game.design import Design
 from memorability.game.settings import Rules, read_settings
-from memorability.measures.labels import split_half_consistency
+from memorability.study.measures.labels import split_half_consistency
 
 
 @dataclass(frozen=True)

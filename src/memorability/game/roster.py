@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memorability.core.files import digest
 from memorability.errors import MemorabilityError
-from memorability.files import digest
 from memorability.game.database import game_id, read_design, single
 from memorability.game.dealer import Dealer
 from memorability.game.design import PRACTICE

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from memorability.data.trials import ROLES, Slot, read_schedule
 from memorability.errors import InputError
 from memorability.resources import project_file
+from memorability.study.trials import ROLES, Slot, read_schedule
 
 TARGET_ROLES = ROLES[2:]
 FEWEST_ITEMS, PAPER_ITEMS, MOST_ITEMS = 8, 235, 2000

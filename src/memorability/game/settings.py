@@ -16,10 +16,10 @@ from pydantic import (
 )
 from ruamel.yaml import YAML
 
-from memorability.files import write_text
+from memorability.core.files import write_text
 from memorability.game.questions import Part, Question, Text
-from memorability.params.base import Section, UserPath
-from memorability.params.load import read_yaml, validated
+from memorability.study.params.base import Section, UserPath
+from memorability.study.params.load import read_yaml, validated
 
 SETTINGS = "settings.yaml"
 _PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from memorability.data.excerpts import edited_times
 from memorability.errors import InputError
 from memorability.game.database import (
     check_exists,
@@ -16,6 +15,7 @@ from memorability.game.database import (
 from memorability.game.design import DATABASE, FOUND_AUDIO, Design
 from memorability.game.schedule import choose_schedule
 from memorability.game.settings import SETTINGS, Recipe, Settings, read_settings, write_settings
+from memorability.study.excerpts import edited_times
 
 
 def check_has_game(folder: Path, changes: Mapping[str, Any]) -> None:

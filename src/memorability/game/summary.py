@@ -1,7 +1,7 @@
 """A game's terms in plain words, for the terminal and the researcher's page."""
 
-from memorability.data.study import MIN_CLIPS
 from memorability.game.door import Door
+from memorability.study.inputs import MIN_CLIPS
 
 
 def describe(door: Door) -> dict[str, str]:

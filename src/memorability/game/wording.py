@@ -9,8 +9,8 @@ from pydantic import create_model
 from memorability.errors import InputError
 from memorability.game.folder import own_copy
 from memorability.game.questions import Text
-from memorability.params.base import Section
-from memorability.params.load import read_yaml, validated
+from memorability.study.params.base import Section
+from memorability.study.params.load import read_yaml, validated
 
 WORDING = "wording.yaml"
 _BLANK = re.compile(r"\{([^{}]*)}")

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from memorability.downloads.assets import Asset
-from memorability.hits.cells import artist_keys
+from memorability.core.downloads.assets import Asset
 from memorability.hits.names import HIT, POPULARITY, SMALLEST_SUBSET
 from memorability.hits.sheet import listing
-from memorability.params.hits import Dataset
+from memorability.study.credits import artist_keys
+from memorability.study.params.hits import Dataset
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,31 @@
 """What `memorability hits` does: all steps for one catalogue, and the scores of new songs."""
 
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from memorability.checksums import checksums
-from memorability.code_digest import code_digest
-from memorability.data.frames import write_csv
+from memorability.core.checksums import checksums
+from memorability.core.code_digest import code_digest
+from memorability.core.files import digest, sha256
+from memorability.core.guard import Guard
+from memorability.core.tables import write_csv
 from memorability.errors import InputError
-from memorability.files import digest, sha256
 from memorability.hits import names
 from memorability.hits.catalogue import Catalogue, load_catalogue
 from memorability.hits.feature_sets import musical_sets, read_audio
-from memorability.hits.folder import OutputFolder
 from memorability.hits.halvings import check_size
 from memorability.hits.report.results import Results
 from memorability.hits.sources.own_table import load_new
 from memorability.hits.steps.fit import write_scores
 from memorability.hits.steps.report import write_report
 from memorability.hits.steps.score import score_new
-from memorability.params.features import Options
-from memorability.params.hits import Dataset, Protocol
+from memorability.study.params.features import Options
+from memorability.study.params.hits import Dataset, Protocol
 
+RECORD = ".hits.json"
 _RESULTS = (*names.FIT_FILES, *names.REPORT_FILES)
 
 
@@ -41,7 +43,8 @@ def run(
     new = _new_titles(dataset, catalogue, new_file) if new_file else None
     outputs = [*_RESULTS, *map(names.extracted_table, extractors)]
     outputs += [names.AUDIO_FEATURES] * bool(catalogue.recordings) + [names.SCORED] * bool(new)
-    folder = OutputFolder(out, outputs, filter(None, [table, new_file]))
+    guard, inputs = Guard(out, RECORD), list(filter(None, [table, new_file]))
+    guard.check(outputs, inputs)
     with TemporaryDirectory() as scratch:
         staging = Path(scratch)
         # A bad file among the new songs should not wait for the long part.
@@ -51,19 +54,26 @@ def run(
         settings = dataset.model_dump(exclude={"table"}), protocol.model_dump()
         code = code_digest(["hits.command"], skip=())
         recipe = digest(table.stem, sha256(table), list(described.values()), settings, code)
-        if not folder.holds(recipe, _RESULTS):
+        if guard.notes.get("recipe") == recipe and all(map(guard.is_ours, _RESULTS)):
+            for name in _RESULTS:
+                shutil.copyfile(out / name, staging / name)
+        else:
             write_scores(catalogue, protocol, staging, tables)
             parts = {name: options.components() for name, options in extractors.items()}
             write_report(table.stem, dataset, protocol, staging, parts)
-            folder.publish(staging, recipe)
+            guard.publish(_files_of(staging), spare=inputs, recipe=recipe)
         scored = None
         if new:
             known = musical_sets(catalogue, read_audio(staging, catalogue), tables)
             sets = musical_sets(new, read_audio(staging / "new", new), new_tables)
             scored = score_new(catalogue, known, new, sets, out, protocol.seed)
             write_csv(staging / names.SCORED, scored)
-        folder.publish(staging, recipe)
+        guard.publish(_files_of(staging), spare=inputs, recipe=recipe)
     return Results.read(out), scored
+
+
+def _files_of(folder: Path) -> dict[str, Path]:
+    return {file.name: file for file in folder.iterdir() if file.is_file()}
 
 
 def _new_titles(dataset: Dataset, catalogue: Catalogue, path: Path) -> Catalogue:

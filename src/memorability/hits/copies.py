@@ -15,7 +15,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 from memorability.hits.catalogue import Catalogue
-from memorability.hits.cells import name_key, song_keys
+from memorability.study.credits import name_key, song_keys
 
 Link = tuple[int, int]
 

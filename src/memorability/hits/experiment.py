@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from memorability.core.progress import progress
 from memorability.errors import InputError
 from memorability.hits import classifiers, permutation, scores
 from memorability.hits.catalogue import Catalogue
@@ -16,8 +17,7 @@ from memorability.hits.groups import Groups, Split
 from memorability.hits.halvings import draw_halvings
 from memorability.hits.names import EXTRACTED, HIT, POPULARITY
 from memorability.hits.sampling import balanced_subsets
-from memorability.params.hits import Protocol
-from memorability.progress import progress
+from memorability.study.params.hits import Protocol
 
 CORRECTED = ("specific", "supplied")
 # Decision values on the test half, by label and feature set, or by feature set and classifier.

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from memorability.errors import InputError
-from memorability.extraction.base import KEYS
-from memorability.extraction.table import WIDEST_NAMED
+from memorability.features.extraction.base import KEYS
+from memorability.features.extraction.table import WIDEST_NAMED
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.names import AUDIO_FEATURES, EXTRACTED, POPULARITY
 from memorability.hits.text import letter_counts, topic_shares

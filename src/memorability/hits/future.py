@@ -12,7 +12,7 @@ from memorability.hits.forecast import Forecast
 from memorability.hits.groups import Groups
 from memorability.hits.halvings import FEWEST_GROUPS, can_test
 from memorability.hits.names import HIT
-from memorability.params.hits import Protocol
+from memorability.study.params.hits import Protocol
 
 _FUTURE_SHARE = 0.3
 

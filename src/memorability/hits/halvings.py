@@ -9,7 +9,7 @@ from memorability.hits.copies import song_codes
 from memorability.hits.groups import Groups, Split
 from memorability.hits.names import SMALLEST_SUBSET
 from memorability.hits.sampling import balanced_halves
-from memorability.params.hits import Protocol
+from memorability.study.params.hits import Protocol
 
 # Half of them are tested, and fewer leave the permutation test too few orders.
 FEWEST_GROUPS = 16

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
+from memorability.core.progress import progress
 from memorability.hits.feature_sets import FeatureSet, Sets
 from memorability.hits.forecast import Forecast
 from memorability.hits.groups import Groups
 from memorability.hits.halvings import rarer
 from memorability.hits.scores import area_under_roc
-from memorability.progress import progress
 
 FOLDS = 5
 # A small fold is shuffled several times over, and a large one is sampled.

@@ -1,14 +1,14 @@
 """What decides the tracked results of a data set, and what they download. Quick to import."""
 
-from memorability.downloads.assets import Asset, registry, released_clip
+from memorability.core.downloads.assets import Asset, registry, released_clip
+from memorability.core.receipts import Recipe
 from memorability.errors import InputError
+from memorability.features.extraction.recipes import asset_checksums, rows_recipe
 from memorability.hits.names import extracted_table
 from memorability.hits.sheet import audio_files, viewed_clips
-from memorability.params.features import Options
-from memorability.params.hits import Dataset, HitsParams
-from memorability.params.study import Params
-from memorability.receipts import Recipe
-from memorability.recipes import asset_checksums, rows_recipe
+from memorability.study.params.features import Options
+from memorability.study.params.hits import Dataset, HitsParams
+from memorability.study.params.study import Params
 
 
 def chosen_extractors(params: Params) -> dict[str, Options]:

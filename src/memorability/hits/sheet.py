@@ -5,11 +5,11 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from memorability.data.manifest import ALIASES, read_manifest
-from memorability.data.names import on_disk
-from memorability.data.sheets import Row, column_name, read_rows
+from memorability.core.names import on_disk
 from memorability.errors import InputError
-from memorability.params.hits import ROLES, Dataset
+from memorability.study.manifest import ALIASES, read_manifest
+from memorability.study.params.hits import ROLES, Dataset
+from memorability.study.tables.sheets import Row, column_name, read_rows
 
 # The training half's kernel matrix then takes 2.5 GB, and a label's copy of it up to 5 GB.
 MAX_TITLES = 50_000

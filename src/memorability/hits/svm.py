@@ -15,7 +15,7 @@ from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from memorability.hits.threads import in_threads
+from memorability.core.workers import in_threads
 
 C = 1.0
 _BLOCK_ROWS = 256

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from memorability.core.own_code import blamed, import_own
 from memorability.errors import InputError
-from memorability.own_code import blamed, import_own
 
 
 def build(*, regressor: str, **settings: Any) -> Any:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from ruamel.yaml import YAML
 
 from memorability.errors import InputError
-from memorability.params.load import PARAMS, REMOVE, load_params, read_yaml, update_params
 from memorability.projects.dvc import project_pipeline
 from memorability.resources import project_file
+from memorability.study.params.load import PARAMS, REMOVE, load_params, read_yaml, update_params
 
 if TYPE_CHECKING:  # it loads pandas and FFmpeg, which `memorability run` should not wait for
     from memorability.projects.own import Settled

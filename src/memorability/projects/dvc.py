@@ -4,15 +4,15 @@ import os
 import sys
 from pathlib import Path
 
-from memorability import checksums
-from memorability.data.excerpts import excerpts_file
-from memorability.data.study import study_entries
+from memorability.core import checksums
+from memorability.core.files import digest, write_text
+from memorability.core.own_code import source_files
 from memorability.errors import MemorabilityError
-from memorability.files import digest, write_text
 from memorability.hits.recipes import audio_recipe
-from memorability.own_code import source_files
-from memorability.params.load import PARAMS, load_params, read_yaml
 from memorability.resources import project_file
+from memorability.study.excerpts import excerpts_file
+from memorability.study.inputs import study_entries
+from memorability.study.params.load import PARAMS, load_params, read_yaml
 
 FINGERPRINT = "work/fingerprint.txt"
 

@@ -13,23 +13,23 @@ import av
 
 from memorability.audio.format import LONGEST_S
 from memorability.audio.track import opened
-from memorability.data.groups import fold_groups
-from memorability.data.labels import (
+from memorability.game.exported import Export, export_in
+from memorability.study.groups import fold_groups
+from memorability.study.inputs import check_study, study_entries
+from memorability.study.labels import (
     MIN_GROUPS,
     check_groups,
     check_labels,
     study_labels,
     why_unlearnable,
 )
-from memorability.data.manifest import Entry, Manifest, open_manifest
-from memorability.data.notes import manifest_notes, only_openings
-from memorability.data.sheets import column_name
-from memorability.data.study import check_study, study_entries
-from memorability.game.exported import Export, export_in
-from memorability.params.load import REMOVE, validated
-from memorability.params.models import Experiment
-from memorability.params.study import BEST, Data, Params
-from memorability.params.targets import FALSE_ALARMS, RECOGNITION, SCORE
+from memorability.study.manifest import Entry, Manifest, open_manifest
+from memorability.study.notes import manifest_notes, only_openings
+from memorability.study.params.load import REMOVE, validated
+from memorability.study.params.models import Experiment
+from memorability.study.params.study import BEST, Data, Params
+from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE
+from memorability.study.tables.sheets import column_name
 
 # Spearman is taken inside each fold, and means little among fewer clips.
 _CLIPS_A_FOLD = 8

@@ -3,12 +3,12 @@
 import shutil
 from pathlib import Path
 
-from memorability.checksums import checksum
-from memorability.files import read_json, replacing, sha256
-from memorability.params.load import PARAMS, REMOVE, load_params, update_params
-from memorability.params.study import FORMAT
+from memorability.core.checksums import checksum
+from memorability.core.files import read_json, replacing, sha256
 from memorability.projects.create import workflow_files
 from memorability.resources import project_file
+from memorability.study.params.load import PARAMS, REMOVE, load_params, update_params
+from memorability.study.params.study import FORMAT
 
 SAVED = Path("format-1-rules")
 

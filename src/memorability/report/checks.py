@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from memorability.evaluation.metrics import interval
+from memorability.models.evaluation.metrics import interval
 from memorability.report.results import Results
 
 _CHECKS = {

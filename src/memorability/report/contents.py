@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from memorability.data.study import has_intervals
 from memorability.errors import InputError
-from memorability.params.study import BEST, Params
 from memorability.resources import project_file
+from memorability.study.inputs import has_intervals
+from memorability.study.params.study import BEST, Params
 
 _FIELD = re.compile(r"^\.\. (\w+): (.*)\n", re.MULTILINE)
 

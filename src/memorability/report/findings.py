@@ -1,10 +1,10 @@
 """The findings that open the results page. Every number in them is read from a table."""
 
-from memorability.measures.recognition import best_in_both
-from memorability.params.study import BEST
-from memorability.params.targets import FALSE_ALARMS, RECOGNITION
-from memorability.report.formats import escape_markdown
+from memorability.core.tables import escape_markdown
 from memorability.report.results import Results
+from memorability.study.measures.recognition import best_in_both
+from memorability.study.params.study import BEST
+from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION
 
 
 def findings(results: Results) -> list[str]:

@@ -7,11 +7,11 @@ from string import ascii_lowercase
 
 import pandas as pd
 
-from memorability.data.notes import study_notes
+from memorability.core.tables import escape_markdown, to_markdown
 from memorability.report.contents import Item, contents
 from memorability.report.findings import findings
-from memorability.report.formats import escape_markdown, to_markdown
 from memorability.report.results import Results
+from memorability.study.notes import study_notes
 
 
 def results_page(results: Results, sections: Mapping[str, Path]) -> str:

@@ -8,18 +8,18 @@ import pandas as pd
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
-from memorability.data.frames import read_csv
-from memorability.data.manifest import Entry
-from memorability.data.study import study_entries, study_first_hearings, study_trials
-from memorability.data.trials import read_schedule
-from memorability.evaluation.dataset import read_clips
-from memorability.extraction.base import KEYS
-from memorability.files import read_json
-from memorability.measures import recognition
-from memorability.params.runs import Run, all_runs, baseline
-from memorability.params.study import Params
-from memorability.params.targets import SCORE, Target
-from memorability.report.comparison import Comparison
+from memorability.core.files import read_json
+from memorability.core.tables import read_csv
+from memorability.features.extraction.base import KEYS
+from memorability.models.evaluation.comparison import Comparison
+from memorability.models.evaluation.dataset import read_clips
+from memorability.study.inputs import study_entries, study_first_hearings, study_trials
+from memorability.study.manifest import Entry
+from memorability.study.measures import recognition
+from memorability.study.params.runs import Run, all_runs, baseline
+from memorability.study.params.study import Params
+from memorability.study.params.targets import SCORE, Target
+from memorability.study.trials import read_schedule
 
 
 class Files(BaseModel):

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from memorability.audio.decode import audio_files
 from memorability.audio.format import CLIP_SECONDS
+from memorability.core.files import digest
+from memorability.core.progress import progress
 from memorability.errors import AudioError, InputError
-from memorability.files import digest
-from memorability.params.targets import Target
-from memorability.progress import progress
 from memorability.scoring.explain import Explainer
 from memorability.scoring.loading import AnyPath, load_model
 from memorability.scoring.model import Model
 from memorability.scoring.results import Score
 from memorability.scoring.scorer import Scorer
+from memorability.study.params.targets import Target
 
 OnError = Callable[[InputError], None]
 SHORTEST_HOP_S = 0.5
@@ -104,7 +104,7 @@ def distinct_names(paths: list[Path]) -> dict[Path, str]:
 
 
 def _plot(result: Score, target: Target, stem: Path, report: OnError) -> None:
-    from memorability.report.style import save_figure
+    from memorability.core.style import save_figure
     from memorability.scoring.timeline import timeline
 
     try:

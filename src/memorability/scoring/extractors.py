@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from memorability.audio.samples import Audio
 from memorability.errors import AssetError, InputError
-from memorability.extraction.base import KEYS, Clip
-from memorability.params.features import SCHEMAS, OpenOptions
+from memorability.features.extraction.base import KEYS, Clip
 from memorability.scoring.model import Model, Table
+from memorability.study.params.features import SCHEMAS, OpenOptions
 
 # Each table's rows for one clip. There is one row, unless its extractor has windows of its own.
 Rows = dict[str, NDArray]

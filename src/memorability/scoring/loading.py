@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from memorability.errors import InputError
-from memorability.params.load import PARAMS, load_params
-from memorability.params.study import BEST, Params
 from memorability.resources import project_file
 from memorability.scoring.model import Model, Refit
 from memorability.scoring.model_file import read_model
+from memorability.study.params.load import PARAMS, load_params
+from memorability.study.params.study import BEST, Params
 
 AnyPath = str | os.PathLike[str]
 MODEL = "results/model/model.safetensors"

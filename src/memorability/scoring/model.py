@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from memorability.audio.format import Fit
 from memorability.errors import InputError
 from memorability.models.layer_kernels import KernelSum
-from memorability.params.targets import Target
 from memorability.scoring.reasons import Surrogate
 from memorability.scoring.unlike import Surroundings
+from memorability.study.params.targets import Target
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from memorability.core.files import digest, replacing
 from memorability.errors import InputError
-from memorability.files import digest, replacing
 from memorability.models.layer_kernels import KernelSum
-from memorability.params.targets import SCORE, Target, target_of
 from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Table
 from memorability.scoring.reasons import Surrogate
 from memorability.scoring.unlike import Surroundings
+from memorability.study.params.targets import SCORE, Target, target_of
 
 FORMAT = 2
 _KEY = "memorability"

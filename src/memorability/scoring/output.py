@@ -6,12 +6,12 @@ import json
 import textwrap
 from dataclasses import asdict
 
-from memorability.data.sheets import guard
-from memorability.params.targets import SCORE
+from memorability.core.names import guard
 from memorability.scoring import wording
 from memorability.scoring.model import Model, Predictor
 from memorability.scoring.results import Estimate, Explanation, Score, Window, counted_windows
 from memorability.scoring.wording import clock
+from memorability.study.params.targets import SCORE
 
 WIDTH = 100
 

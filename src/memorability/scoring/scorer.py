@@ -12,7 +12,6 @@ from memorability.audio.format import CLIP_SECONDS
 from memorability.audio.windows import Piece, pieces
 from memorability.errors import AudioError, InputError
 from memorability.melody.descriptors import describe
-from memorability.params.targets import FALSE_ALARMS, RECOGNITION
 from memorability.scoring.extractors import Extractors, Rows
 from memorability.scoring.model import Model, Predictor
 from memorability.scoring.results import (
@@ -24,6 +23,7 @@ from memorability.scoring.results import (
     mostly_unusual,
 )
 from memorability.scoring.unlike import is_tuneless
+from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION
 
 MOST_MEMORABLE = 3
 # After each small product numpy's idle threads would spin, and take the cores from the encoder.

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from memorability.audio.decode import decode_blocks
 from memorability.audio.format import RATE
-from memorability.data.names import writable
-from memorability.params.targets import Target
-from memorability.report.style import COLOURS, new_figure
+from memorability.core.names import writable
+from memorability.core.style import COLOURS, new_figure
 from memorability.scoring.results import Score, best_apart
 from memorability.scoring.wording import highest
+from memorability.study.params.targets import Target
 
 _FRAME, _COLUMNS = 2048, 1500
 _EDGES_HZ = np.geomspace(40, RATE / 2, 161)

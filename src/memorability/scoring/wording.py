@@ -1,8 +1,8 @@
 """Sentences about a model and its results, for the terminal and the page alike."""
 
-from memorability.params.targets import FALSE_ALARMS, Target
 from memorability.scoring.model import Predictor
 from memorability.scoring.results import Explanation
+from memorability.study.params.targets import FALSE_ALARMS, Target
 
 UNUSUAL = "Unlike the training clips, and with no tune (speech, noise, a hum?)"
 EXTRAPOLATED = "It lies outside what the model learnt from, as clean synthesised sounds do"

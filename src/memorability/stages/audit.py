@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from memorability.data.frames import read_csv, write_csv
-from memorability.evaluation.audit import Audit
-from memorability.evaluation.dataset import read_clips
-from memorability.evaluation.folds import assign_folds
+from memorability.core.tables import read_csv, write_csv
 from memorability.models.base import build_model
-from memorability.params.runs import Run
+from memorability.models.evaluation.audit import Audit
+from memorability.models.evaluation.dataset import read_clips
+from memorability.models.evaluation.folds import assign_folds
 from memorability.stages.datasets import dataset_of
+from memorability.study.params.runs import Run
 
 
 def audit(

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
-from memorability.data.frames import read_csv
-from memorability.evaluation.checks import coverage_of, learning_curve, permutation_and_coverage
-from memorability.files import write_json
+from memorability.core.files import write_json
+from memorability.core.tables import read_csv
 from memorability.models.base import build_model
-from memorability.params.runs import Run
+from memorability.models.evaluation.checks import (
+    coverage_of,
+    learning_curve,
+    permutation_and_coverage,
+)
 from memorability.stages.datasets import dataset_of
+from memorability.study.params.runs import Run
 
 
 def check(

@@ -9,17 +9,17 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from memorability.clips.prepare import ClipStore, Prepared, first_copies, read_samples
-from memorability.clips.sources import locate
-from memorability.code_digest import code_digest
-from memorability.data.excerpts import write_proposals
-from memorability.data.manifest import Entry
-from memorability.data.notes import only_openings
+from memorability.core.code_digest import code_digest
+from memorability.core.files import digest, read_json, write_json, write_text
+from memorability.core.receipts import Recipe, sign
 from memorability.errors import AssetError, AudioError, MemorabilityError
-from memorability.files import digest, read_json, write_json, write_text
-from memorability.params.features import HandcraftedOptions
-from memorability.params.study import AudioParams
-from memorability.receipts import Recipe, sign
+from memorability.study.excerpts import write_proposals
+from memorability.study.manifest import Entry
+from memorability.study.notes import only_openings
+from memorability.study.params.features import HandcraftedOptions
+from memorability.study.params.study import AudioParams
+from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
+from memorability.study.sources import locate
 
 Item = TypeVar("Item")
 DOWNLOADS, CLIPS = Path("downloads"), Path("work/clips")
@@ -66,7 +66,7 @@ def acquire(
             f"{error}\nThe audio is needed to {purpose}. Nothing in results/features was changed."
         ) from error
     if audio.rubberband == "pyrubberband":
-        from memorability.parts.optional import require
+        from memorability.features.parts.optional import require
 
         require("pyrubberband")
         if not shutil.which("rubberband"):
@@ -79,7 +79,7 @@ def acquire(
 
 
 def set_up_spleeter(options: HandcraftedOptions) -> None:
-    from memorability.parts.stems import spleeter_setup
+    from memorability.features.parts.stems import spleeter_setup
 
     spleeter_setup.model_folder(options)
     spleeter_setup.ensure_environment()
@@ -91,7 +91,7 @@ def cut(
     found = Sources.model_validate_json(sources.read_bytes())
     entries, remove_vocals = share(found.entries, part), None
     if any(entry.accompaniment_only for entry in entries):
-        from memorability.parts.stems.spleeter import load_vocal_remover
+        from memorability.features.parts.stems.spleeter import load_vocal_remover
 
         remove_vocals = load_vocal_remover(spleeter)
     recipe = found.state["recipe"]
@@ -113,7 +113,9 @@ def _listed(clip: Prepared, audio: AudioParams) -> dict[str, Any]:
     """`samples` stands for all that an extractor will hear, so for a track also for its windows."""
     samples = hashlib.sha256(read_samples(clip.file).tobytes()).hexdigest()[:24]
     if audio.unit == "track":
-        samples = digest(samples, audio.fit, audio.rubberband, code_digest(["extraction.tracks"]))
+        samples = digest(
+            samples, audio.fit, audio.rubberband, code_digest(["features.extraction.tracks"])
+        )
     listed = {"file": clip.file.as_posix(), "samples": samples}
     return listed | ({"proposed": clip.proposal} if clip.proposal else {})
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from memorability.evaluation.dataset import Dataset, featureless, load_dataset, read_clips
-from memorability.params.runs import Run
+from memorability.models.evaluation.dataset import Dataset, featureless, load_dataset, read_clips
+from memorability.study.params.runs import Run
 
 
 def dataset_of(run: Run, features: list[Path], labels: Path, folds: Path) -> Dataset:

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from memorability.data.frames import write_csv
-from memorability.evaluation.dataset import Dataset
-from memorability.evaluation.explained import ExplainedSvr
+from memorability.core.progress import progress
+from memorability.core.tables import write_csv
 from memorability.models.base import build_model
+from memorability.models.evaluation.dataset import Dataset
+from memorability.models.evaluation.explained import ExplainedSvr
 from memorability.models.selection import fit_scaling, top_columns
-from memorability.params.runs import Run
-from memorability.progress import progress
 from memorability.stages.datasets import dataset_of
+from memorability.study.params.runs import Run
 
 # A summary plot shows no more. Beyond this, a seeded sample of the rows is explained.
 MOST_ROWS = 500

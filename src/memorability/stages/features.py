@@ -4,19 +4,19 @@ import shutil
 from pathlib import Path
 
 from memorability.audio.rubberband import Engine
-from memorability.downloads.assets import fetch
-from memorability.downloads.hub import model_folder
+from memorability.core.downloads.assets import fetch
+from memorability.core.downloads.hub import model_folder
+from memorability.core.files import digest, read_json, write_json
+from memorability.core.progress import progress
+from memorability.core.receipts import sign, why_stale
 from memorability.errors import InputError
-from memorability.extraction.cache import RowCache
-from memorability.extraction.clips import load_clip
-from memorability.extraction.tracks import describe_track
-from memorability.files import digest, read_json, write_json
-from memorability.params.features import HandcraftedOptions, Options
-from memorability.params.study import AudioParams
-from memorability.progress import progress
-from memorability.receipts import sign, why_stale
-from memorability.recipes import rows_recipe, table_recipe
+from memorability.features.extraction.cache import RowCache
+from memorability.features.extraction.clips import load_clip
+from memorability.features.extraction.recipes import rows_recipe, table_recipe
+from memorability.features.extraction.tracks import describe_track
 from memorability.stages.clips import set_up_spleeter, share
+from memorability.study.params.features import HandcraftedOptions, Options
+from memorability.study.params.study import AudioParams
 
 ROWS, SHIFTED = Path("work/features"), Path("work/shifted")
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from memorability.downloads.assets import Asset, fetch
+from memorability.core.downloads.assets import Asset, fetch
+from memorability.core.progress import progress
+from memorability.core.receipts import Recipe, sign
 from memorability.hits.catalogue import load_catalogue
-from memorability.params.features import Options
-from memorability.params.hits import Dataset, Protocol
-from memorability.progress import progress
-from memorability.receipts import Recipe, sign
+from memorability.study.params.features import Options
+from memorability.study.params.hits import Dataset, Protocol
 
 
 def download(*, assets: list[Asset]) -> None:

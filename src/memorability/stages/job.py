@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import validate_call
 
-from memorability import checksums, receipts
+from memorability.core import checksums, receipts
 from memorability.errors import MemorabilityError
 
 # One thread a job: sums then run in one order, so the core count cannot change a byte.

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from memorability.data.frames import write_csv
-from memorability.data.groups import fold_groups
-from memorability.data.labels import check_groups, check_labels, study_labels
-from memorability.data.study import study_entries, study_trials
-from memorability.evaluation.folds import assign_folds
-from memorability.measures import intervals
-from memorability.measures.labels import has, spearman_brown, split_half_consistency
-from memorability.params.study import CrossValidation, Data
+from memorability.core.tables import write_csv
+from memorability.models.evaluation.folds import assign_folds
+from memorability.study.groups import fold_groups
+from memorability.study.inputs import study_entries, study_trials
+from memorability.study.labels import check_groups, check_labels, study_labels
+from memorability.study.measures import intervals
+from memorability.study.measures.labels import has, spearman_brown, split_half_consistency
+from memorability.study.params.study import CrossValidation, Data
 
 
 def label(

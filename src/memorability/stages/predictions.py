@@ -4,11 +4,11 @@ from pathlib import Path
 
 import joblib
 
-from memorability.data.frames import read_csv, write_csv
-from memorability.evaluation.crossval import cross_validate
+from memorability.core.tables import read_csv, write_csv
 from memorability.models.base import build_model
-from memorability.params.runs import Run
+from memorability.models.evaluation.crossval import cross_validate
 from memorability.stages.datasets import dataset_of
+from memorability.study.params.runs import Run
 
 
 def predict(

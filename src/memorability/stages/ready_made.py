@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from memorability.data.study import study_entries
 from memorability.features.table import write
-from memorability.params.features import TableOptions
-from memorability.params.study import Data
+from memorability.study.inputs import study_entries
+from memorability.study.params.features import TableOptions
+from memorability.study.params.study import Data
 
 
 def store(*, table: Path, options: TableOptions, data: Data) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from memorability.files import write_json, write_text
-from memorability.params.study import Params
+from memorability.core.files import write_json, write_text
+from memorability.core.tables import write_table
 from memorability.report.contents import contents
-from memorability.report.formats import write_table
 from memorability.report.page import results_page
 from memorability.report.results import Results
+from memorability.study.params.study import Params
 
 
 def tables(*, written: list[Path], metrics: Path, params: Params, **files: Any) -> None:
@@ -33,7 +33,7 @@ def tables(*, written: list[Path], metrics: Path, params: Params, **files: Any) 
 def figures(*, written: list[Path], params: Params, **files: Any) -> None:
     import matplotlib as mpl
 
-    from memorability.report.style import save_figure
+    from memorability.core.style import save_figure
 
     mpl.use("agg")  # shap draws through pyplot, which would look for a display
     results = Results(params, **files)

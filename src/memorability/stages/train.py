@@ -9,23 +9,23 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from memorability.audio.format import CLIP_SECONDS
-from memorability.data.frames import read_csv
-from memorability.evaluation.dataset import Dataset, load_dataset
-from memorability.evaluation.metrics import mean_scores
-from memorability.files import read_json
+from memorability.core.files import read_json
+from memorability.core.own_code import source_files
+from memorability.core.tables import read_csv
 from memorability.models.base import build_model, fit_copy
+from memorability.models.evaluation.chances import fit_sharpness
+from memorability.models.evaluation.dataset import Dataset, load_dataset
+from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.layer_kernels import KernelSum
-from memorability.own_code import source_files
-from memorability.params.features import TableOptions
-from memorability.params.runs import Run, baseline, resolve
-from memorability.params.study import Params
-from memorability.params.targets import RECOGNITION
-from memorability.scoring.chances import fit_sharpness
 from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Table
 from memorability.scoring.model_file import save_model
 from memorability.scoring.reasons import Surrogate
 from memorability.scoring.unlike import Surroundings
 from memorability.stages.datasets import dataset_of
+from memorability.study.params.features import TableOptions
+from memorability.study.params.runs import Run, baseline, resolve
+from memorability.study.params.study import Params
+from memorability.study.params.targets import RECOGNITION
 
 
 def train(

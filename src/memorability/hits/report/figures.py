@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
+from memorability.core.style import COLOURS, new_figure
 from memorability.hits.names import POPULARITY
 from memorability.hits.report.results import Results, words
-from memorability.report.style import COLOURS, new_figure
 
 # A set keeps its colour in every figure and data set.
 _COLOUR = dict(zip(("generic", "specific", "supplied", "dummy", "lyrics"), COLOURS, strict=False))

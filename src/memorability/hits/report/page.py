@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from memorability.core.tables import escape_markdown, to_markdown
 from memorability.hits.names import ALPHA, SMALLEST_SUBSET
 from memorability.hits.report import published, verdict
 from memorability.hits.report.results import Results, musical, words
@@ -12,8 +13,7 @@ from memorability.hits.report.tables import (
     importance_table,
     popularity_table,
 )
-from memorability.params.hits import Dataset, Protocol
-from memorability.report.formats import escape_markdown, to_markdown
+from memorability.study.params.hits import Dataset, Protocol
 
 _BEST_LABELS, _BEST_FEATURES = 10, 20
 # What each extractor of the main study is made of, stand-ins included.

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from memorability.data.frames import read_csv
-from memorability.files import read_json
+from memorability.core.files import read_json
+from memorability.core.tables import read_csv
 from memorability.hits import names
 from memorability.hits.evidence import LEARNT, evidence
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from memorability.data.trials import read_trials
 from memorability.errors import InputError
 from memorability.hits.sheet import viewed_clips
-from memorability.measures.labels import scores
-from memorability.params.hits import Dataset, Protocol
+from memorability.study.measures.labels import scores
+from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.trials import read_trials
 
 _FEWEST_CLIPS = 10
 

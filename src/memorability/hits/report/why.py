@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from memorability.core.style import COLOURS, new_figure
 from memorability.hits.report.results import Results, words
-from memorability.report.style import COLOURS, new_figure
 
 _ROWS, _LETTERS = 10, 52
 _BLUE, _RED, _GREY = COLOURS[0], COLOURS[1], COLOURS[-1]

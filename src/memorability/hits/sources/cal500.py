@@ -3,9 +3,9 @@
 import pandas as pd
 from scipy.io import arff
 
-from memorability.downloads.assets import fetch
+from memorability.core.downloads.assets import fetch
 from memorability.hits.catalogue import Catalogue
-from memorability.params.hits import Dataset
+from memorability.study.params.hits import Dataset
 
 
 def load(dataset: Dataset) -> Catalogue:

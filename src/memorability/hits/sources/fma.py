@@ -4,10 +4,10 @@ from ast import literal_eval
 
 import pandas as pd
 
-from memorability.downloads.assets import fetch
+from memorability.core.downloads.assets import fetch
 from memorability.hits.catalogue import Catalogue, popularity_labels, tag_labels, thirds
-from memorability.hits.cells import parse_dates
-from memorability.params.hits import Dataset
+from memorability.study.credits import parse_dates
+from memorability.study.params.hits import Dataset
 
 # The table gives genres by number, and names only these two.
 _GENRE_NAMES = {12: "rock", 21: "hip-hop"}

@@ -10,10 +10,8 @@ import numpy as np
 import pandas as pd
 
 from memorability.audio.folders import SUFFIXES, audio_files
-from memorability.data.sheets import Row, column_name
 from memorability.errors import InputError
 from memorability.hits.catalogue import Catalogue, Recording, popularity_labels, tag_labels, thirds
-from memorability.hits.cells import parse_dates, tag_keys
 from memorability.hits.names import LEVELS
 from memorability.hits.sheet import (
     audio_file,
@@ -22,7 +20,9 @@ from memorability.hits.sheet import (
     listing,
     missing_column,
 )
-from memorability.params.hits import Dataset
+from memorability.study.credits import parse_dates, tag_keys
+from memorability.study.params.hits import Dataset
+from memorability.study.tables.sheets import Row, column_name
 
 MAX_LABELS = 2_000
 MAX_FEATURES = 5_000

@@ -1,9 +1,9 @@
 """The released YTMM clips, with their videos' views as popularity."""
 
-from memorability.downloads.assets import released_clip
+from memorability.core.downloads.assets import released_clip
 from memorability.hits.catalogue import Catalogue, Recording, popularity_labels, thirds
 from memorability.hits.sheet import viewed_clips
-from memorability.params.hits import Dataset
+from memorability.study.params.hits import Dataset
 
 
 def load(dataset: Dataset) -> Catalogue:

@@ -8,9 +8,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from memorability.audio.copies import copy_groups, fingerprint
-from memorability.code_digest import code_digest
-from memorability.extraction.cache import RowCache
-from memorability.files import digest, replacing
+from memorability.core.code_digest import code_digest
+from memorability.core.files import digest, replacing
+from memorability.features.extraction.cache import RowCache
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.names import AUDIO_FEATURES
 from memorability.hits.sound.generic import RATE
@@ -28,7 +28,9 @@ def write_audio_features(catalogue: Catalogue, folder: Path) -> None:
     """The generic and specific sets, and `recording`: a number that copies share."""
     count = len(catalogue.recordings or ())
     most_peaks = min(_PEAKS_A_TITLE, _PEAKS_IN_ALL >> count.bit_length())
-    features = RowCache(CACHE / "audio", code_digest(["hits.sound.title", "extraction.table"]))
+    features = RowCache(
+        CACHE / "audio", code_digest(["hits.sound.title", "features.extraction.table"])
+    )
     peaks = RowCache(
         CACHE / "peaks", digest(code_digest(["audio.copies", "audio.decode"]), most_peaks)
     )

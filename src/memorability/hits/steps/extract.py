@@ -3,15 +3,15 @@
 from functools import cache
 from pathlib import Path
 
-from memorability.code_digest import code_digest
-from memorability.extraction.cache import RowCache
-from memorability.extraction.tracks import describe_track
+from memorability.core.code_digest import code_digest
+from memorability.core.files import digest
 from memorability.features import table
-from memorability.files import digest
+from memorability.features.extraction.cache import RowCache
+from memorability.features.extraction.recipes import rows_recipe
+from memorability.features.extraction.tracks import describe_track
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.steps.rows import CACHE, fill, recordings_of
-from memorability.params.features import Options, TableOptions
-from memorability.recipes import rows_recipe
+from memorability.study.params.features import Options, TableOptions
 
 
 def write_extracted(catalogue: Catalogue, options: Options, path: Path) -> None:
@@ -19,7 +19,7 @@ def write_extracted(catalogue: Catalogue, options: Options, path: Path) -> None:
     if isinstance(options, TableOptions):
         table.write(options, list(dict.fromkeys(one.id for one in recordings_of(catalogue))), path)
         return
-    recipe = rows_recipe(options, "pedalboard").state(), code_digest(["extraction.tracks"])
+    recipe = rows_recipe(options, "pedalboard").state(), code_digest(["features.extraction.tracks"])
     rows = RowCache(CACHE / options.kind, digest(recipe))
     extractor = cache(options.load)
 

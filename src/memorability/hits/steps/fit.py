@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from memorability.data.frames import write_csv
-from memorability.files import write_json
+from memorability.core.files import write_json
+from memorability.core.tables import write_csv
 from memorability.hits import names
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.copies import song_codes
@@ -17,7 +17,7 @@ from memorability.hits.feature_sets import Sets, musical_sets, read_audio
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
 from memorability.hits.held_out import hold_out
-from memorability.params.hits import Protocol
+from memorability.study.params.hits import Protocol
 
 
 def write_scores(

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from memorability.files import write_text
+from memorability.core.files import write_text
+from memorability.core.style import save_figure
+from memorability.core.tables import write_table
 from memorability.hits.report import figures, tables
 from memorability.hits.report.page import Parts, page, summary_page
 from memorability.hits.report.results import Results
 from memorability.hits.report.views import memorability_and_views
 from memorability.hits.report.why import verdict_figure
-from memorability.params.hits import Dataset, Protocol
-from memorability.report.formats import write_table
-from memorability.report.style import save_figure
+from memorability.study.params.hits import Dataset, Protocol
 
 
 def write_report(

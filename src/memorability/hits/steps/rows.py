@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from memorability.checksums import checksums
-from memorability.downloads.assets import Asset, fetch
+from memorability.core.checksums import checksums
+from memorability.core.downloads.assets import Asset, fetch
+from memorability.core.progress import progress
+from memorability.core.workers import in_threads
 from memorability.errors import AudioError, InputError
-from memorability.extraction.cache import RowCache
+from memorability.features.extraction.cache import RowCache
 from memorability.hits.catalogue import Catalogue, Recording
-from memorability.hits.threads import in_threads
-from memorability.progress import progress
 
 CACHE = Path("work/hits")
 

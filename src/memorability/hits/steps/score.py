@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from memorability.data.frames import read_csv
+from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.hits import names
 from memorability.hits.catalogue import Catalogue

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from memorability.core.style import new_figure
+from memorability.models.evaluation.chances import chance_above, fit_sharpness
 from memorability.report.results import Results
-from memorability.report.style import new_figure
-from memorability.scoring.chances import chance_above, fit_sharpness
 
 EDGES = np.array([0.5, 0.55, 0.65, 0.75, 0.85, 1])
 # A large study's folds give millions of pairs, and a sample of clips shows as much.

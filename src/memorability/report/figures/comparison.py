@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from memorability.core.style import COLOURS, footnote, new_figure
 from memorability.report.results import Results
-from memorability.report.style import COLOURS, footnote, new_figure
 
 
 def build(results: Results) -> Figure:

@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Arc
 
-from memorability.data.trials import ROLES
-from memorability.measures import intervals
+from memorability.core.style import COLOURS, new_figure
 from memorability.report.results import Results
-from memorability.report.style import COLOURS, new_figure
+from memorability.study.measures import intervals
+from memorability.study.trials import ROLES
 
 _ROLE_COLOURS = dict(zip(ROLES, [COLOURS[i] for i in (6, 1, 0, 2, 3)], strict=True))
 

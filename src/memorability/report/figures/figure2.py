@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
+from memorability.core.style import new_figure
 from memorability.report.results import Results
-from memorability.report.style import new_figure
 
 _MOST_COUNTRIES = 15
 

@@ -5,9 +5,9 @@ from matplotlib import colormaps
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from memorability.measures import intervals
+from memorability.core.style import new_figure
 from memorability.report.results import Results
-from memorability.report.style import new_figure
+from memorability.study.measures import intervals
 
 
 def build(results: Results) -> Figure:

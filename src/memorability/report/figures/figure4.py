@@ -5,10 +5,10 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullFormatter
 
-from memorability.measures import intervals
-from memorability.measures.labels import has
+from memorability.core.style import new_figure
 from memorability.report.results import Results
-from memorability.report.style import new_figure
+from memorability.study.measures import intervals
+from memorability.study.measures.labels import has
 
 
 def build(results: Results) -> Figure:

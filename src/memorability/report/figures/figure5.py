@@ -4,8 +4,8 @@ import numpy as np
 import shap
 from matplotlib.figure import Figure
 
+from memorability.core.style import footnote, new_figure
 from memorability.report.results import Results
-from memorability.report.style import footnote, new_figure
 
 
 def build(results: Results) -> Figure:

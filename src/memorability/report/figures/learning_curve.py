@@ -3,9 +3,9 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from memorability.evaluation.metrics import mean_scores
+from memorability.core.style import new_figure
+from memorability.models.evaluation.metrics import mean_scores
 from memorability.report.results import Results
-from memorability.report.style import new_figure
 
 
 def build(results: Results) -> Figure:

@@ -3,8 +3,8 @@
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from memorability.core.style import COLOURS, footnote, new_figure
 from memorability.report.results import Results
-from memorability.report.style import COLOURS, footnote, new_figure
 
 TOP_FEATURES = 8
 

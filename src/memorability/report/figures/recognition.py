@@ -2,9 +2,9 @@
 
 from matplotlib.figure import Figure
 
-from memorability.measures.recognition import best_in_both, rank_changes
+from memorability.core.style import COLOURS, new_figure
 from memorability.report.results import Results
-from memorability.report.style import COLOURS, new_figure
+from memorability.study.measures.recognition import best_in_both, rank_changes
 
 
 def build(results: Results) -> Figure:

@@ -2,8 +2,8 @@
 
 from matplotlib.figure import Figure
 
+from memorability.core.style import footnote, new_figure
 from memorability.report.results import Results
-from memorability.report.style import footnote, new_figure
 
 
 def build(results: Results) -> Figure:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from memorability.params.study import BEST
 from memorability.report.checks import checks_table
 from memorability.report.results import Results
+from memorability.study.params.study import BEST
 
 
 def build(results: Results) -> pd.DataFrame:

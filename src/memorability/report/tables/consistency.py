@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from memorability.report.comparison import beside_paper
+from memorability.models.evaluation.comparison import beside_paper
 from memorability.report.results import Results
 
 

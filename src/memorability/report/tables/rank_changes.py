@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from memorability.measures.recognition import rank_changes
 from memorability.report.results import Results
+from memorability.study.measures.recognition import rank_changes
 
 EACH_WAY = 8
 

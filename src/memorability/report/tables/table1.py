@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from memorability.measures import intervals
-from memorability.report.comparison import beside_paper
+from memorability.models.evaluation.comparison import beside_paper
 from memorability.report.results import Results
+from memorability.study.measures import intervals
 
 
 def build(results: Results) -> pd.DataFrame:

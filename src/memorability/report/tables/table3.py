@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from memorability.report.comparison import readable_comparison
+from memorability.models.evaluation.comparison import readable_comparison
 from memorability.report.results import Results
 
 

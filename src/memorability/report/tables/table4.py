@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from memorability.params.runs import sweep
-from memorability.report.comparison import readable_comparison
+from memorability.models.evaluation.comparison import readable_comparison
 from memorability.report.results import Results
+from memorability.study.params.runs import sweep
 
 
 def build(results: Results) -> pd.DataFrame:

@@ -1,1 +1,0 @@
-"""Readers of the tables that users type, and of the pipeline's own."""

@@ -1,0 +1,60 @@
+"""What all pretrained encoders share: each layer's states are pooled over time."""
+
+import pickle
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from torch import Tensor
+
+from memorability.audio.samples import Audio
+from memorability.core.files import digest
+from memorability.features.extraction.base import resample
+
+# What reading a damaged file of weights, or one that holds more than tensors, can raise.
+UNREADABLE = (
+    *(SafetensorError, pickle.UnpicklingError, EOFError),
+    *(OSError, RuntimeError, LookupError, ValueError),
+)
+
+
+class Encoder(ABC):
+    """`rate` is the sample rate that it was trained at. `weights_digest` covers all its layers."""
+
+    rate: int
+    weights_digest: str
+    precision = torch.float32
+
+    @abstractmethod
+    def layers(self, audio: Audio) -> Iterator[Tensor]:
+        """Each layer's (rows, positions, width), for (rows, samples) at `rate`."""
+
+    @torch.inference_mode()
+    def pooled(self, clips: Audio, *, parts: int = 0) -> list[NDArray]:
+        """For each layer, the mean and then the SD over time: (clips, 2 * width).
+
+        With `parts`, each clip gets that many rows, each pooled without one equal stretch of it.
+        """
+        pooled = []
+        for states in self.layers(resample(clips, self.rate)):
+            if parts:
+                part = np.arange(states.shape[1]) * parts // states.shape[1]
+                kept = [pool(states[:, part != index]) for index in range(parts)]
+                pooled.append(torch.stack(kept, dim=1).flatten(0, 1))
+            else:
+                pooled.append(pool(states))
+        return [layer.to(self.precision).cpu().numpy() for layer in pooled]
+
+
+def pool(states: Tensor) -> Tensor:
+    mean = states.mean(dim=1)
+    return torch.cat([mean, (states - mean[:, None]).square_().mean(dim=1).sqrt_()], dim=1)
+
+
+def weights_digest(tensors: Mapping[str, Tensor]) -> str:
+    """The start of each tensor tells models apart, and spares reading a gigabyte."""
+    starts = {name: torch.atleast_1d(one)[:1].ravel()[:64] for name, one in tensors.items()}
+    return digest({name: start.tolist() for name, start in starts.items()})

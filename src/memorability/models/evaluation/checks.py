@@ -1,0 +1,90 @@
+"""How far the recommended model's score can be trusted: chance, intervals, and more data."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import ConstantInputWarning, spearmanrho
+
+from memorability.core.progress import progress
+from memorability.models.base import Training, fit_copy
+from memorability.models.evaluation.crossval import cross_validate, splits
+from memorability.models.evaluation.dataset import Dataset
+from memorability.models.evaluation.metrics import mean_scores
+from memorability.models.gp import COVERAGE, LayerGp
+
+SHARES = (0.25, 0.5, 0.75)
+_FEWEST_CLIPS = 4
+
+
+def permutation_and_coverage(
+    data: Dataset, folds: pd.DataFrame, model: LayerGp, *, permutations: int, seed: int
+) -> dict[str, float]:
+    """Refit every fold on shuffled labels, and count the test labels inside their intervals."""
+    rng = np.random.default_rng(seed)
+    groups = data.clips["group"].to_numpy()
+    labels = np.column_stack([data.y, *(data.y[shuffle(groups, rng)] for _ in range(permutations))])
+    correlations, covered, widths = [], [], []
+    for split in progress(list(splits(data, folds, seed)), "permutations"):
+        training = data.training(~split.test, split.seed)
+        targets = labels[data.clip[~split.test[data.clip]]]
+        fitted = fit_copy(model, replace(training, y=targets))
+        rows = split.test[data.clip] & data.clean
+        predicted, truth = fitted.predict(data.x[rows]), labels[data.clip[rows]]
+        with warnings.catch_warnings(action="ignore", category=ConstantInputWarning):
+            correlations.append(spearmanrho(predicted, truth).statistic)
+        covered += list(np.abs(predicted - truth)[:, 0] <= fitted.half_width_)
+        widths.append(fitted.half_width_)
+        del fitted, training  # in a large study, two folds' worth would double the memory
+    real, *chance = np.ma.masked_invalid(correlations).mean(axis=0).filled(0)
+    return {
+        "permutation_p": (1 + sum(one >= real for one in chance)) / (1 + permutations),
+        "chance_spearman_95th": float(np.percentile(chance, 95)),
+        "coverage": float(np.mean(covered)),
+        "interval_half_width": float(np.mean(widths)),
+    }
+
+
+def coverage_of(predictions: pd.DataFrame) -> dict[str, float]:
+    """For a model with no interval of its own: each fold's is set by the other folds' errors."""
+    errors, covered = (predictions["y_true"] - predictions["y_pred"]).abs(), []
+    for (repeat, fold), own in errors.groupby([predictions["repeat"], predictions["fold"]]):
+        others = errors[(predictions["repeat"] == repeat) & (predictions["fold"] != fold)]
+        covered += list(own <= others.quantile(COVERAGE, interpolation="higher"))
+    half_width = errors.quantile(COVERAGE, interpolation="higher")
+    return {"coverage": float(np.mean(covered)), "interval_half_width": float(half_width)}
+
+
+def shuffle(groups: NDArray, rng: np.random.Generator) -> NDArray:
+    """An order of the clips in which groups trade labels whole, with groups of their own size."""
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    before = np.lexsort((members, sizes[members]))
+    drawn = rng.permutation(len(sizes))[members]
+    order = np.empty(len(groups), int)
+    order[before] = np.lexsort((rng.random(len(groups)), drawn, sizes[members]))
+    return order
+
+
+def learning_curve(data: Dataset, folds: pd.DataFrame, model: Any, *, seed: int) -> pd.DataFrame:
+    """The same test folds, with a random share of each fold's training clips."""
+    n_train = len(data.y) * (1 - 1 / folds["fold"].nunique())
+    rows = []
+    for share in SHARES:
+        size = max(_FEWEST_CLIPS, round(share * n_train))
+        predictions = cross_validate(data, folds, model, seed=seed, prepare=partial(_thin, size))
+        rows.append((size, *mean_scores(predictions)))
+    return pd.DataFrame(rows, columns=["n_train", "spearman", "mse"])
+
+
+def _thin(
+    size: int, training: Training, test_x: NDArray, _: int | None
+) -> tuple[Training, NDArray]:
+    kept = np.random.default_rng(training.seed).permutation(len(training.y))[:size]
+    arrays: dict[str, Any] = {
+        name: value[kept] for name, value in vars(training).items() if isinstance(value, np.ndarray)
+    }
+    return replace(training, **arrays), test_x

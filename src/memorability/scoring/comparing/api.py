@@ -1,0 +1,156 @@
+"""`memorability.compare`, which the command of that name calls too."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from memorability.audio.decode import decode
+from memorability.audio.format import RATE
+from memorability.core.files import replacing
+from memorability.core.guard import check_page
+from memorability.core.progress import progress
+from memorability.errors import AudioError, InputError
+from memorability.models.evaluation.chances import chance_above, chances_of_best
+from memorability.scoring.api import OnError, distinct_names, expand, reporting
+from memorability.scoring.comparing.recording import Recording
+from memorability.scoring.comparing.results import Candidate, Comparison, Teaser
+from memorability.scoring.comparing.teasers import teasers as find_teasers
+from memorability.scoring.comparing.verdict import verdict
+from memorability.scoring.explain import Explainer
+from memorability.scoring.loading import AnyPath, load_model
+from memorability.scoring.model import Model
+from memorability.scoring.scorer import Scorer
+from memorability.study.params.targets import RECOGNITION
+
+MOST_CANDIDATES, LONGEST_MINUTES = 200, 15
+
+
+def compare(
+    files: AnyPath | Iterable[AnyPath],
+    *,
+    target: str | None = None,
+    out: AnyPath | None = None,
+    teasers: AnyPath | None = None,
+    model: AnyPath | Model | None = None,
+    encoder: str | None = None,
+    trust_code: bool = False,
+    on_error: OnError | None = None,
+) -> Comparison:
+    """Rank audio files, and those in folders, by `target`: recognition, if the model has it.
+
+    `out` names an HTML page to write, and `teasers` a folder for each track's teasers. The other
+    keywords, and what becomes of a bad file, are as in `predict`.
+    """
+    model = for_target(load_model(model, trust_code=trust_code), target)
+    scorer, comparison, widenings = Scorer(model, encoder), Comparison(), []
+    if out is not None:
+        from memorability.scoring.comparing import page
+
+        check_page(Path(out))
+    with reporting(on_error, comparison) as report:
+        paths = list({path.resolve(): path for path in expand(files, report)}.values())
+        if len(paths) > MOST_CANDIDATES:
+            raise InputError(
+                f"there are {len(paths)} files, and compare takes {MOST_CANDIDATES}. "
+                "Shortlist them with `memorability predict --csv`"
+            )
+        names = distinct_names(paths)
+        for path in progress(paths, "files"):
+            try:
+                candidate, widening = _judged(path, scorer)
+            except AudioError as error:
+                report(error)
+                continue
+            if teasers is not None and candidate.teasers:
+                saved = _saved(candidate.teasers, path, Path(teasers) / names[path], report)
+                candidate = replace(candidate, teasers=saved)
+            comparison.append(candidate)
+            widenings.append(widening)
+        comparison[:] = _ranked(comparison, widenings, model.predictor().accuracy.sharpness)
+        comparison.headline, comparison.verdict = verdict(comparison, model)
+        if out is not None and comparison:
+            try:
+                page.write(comparison, model, Path(out))
+            except OSError as error:
+                report(InputError(f"{out}: the page could not be saved ({error.strerror})"))
+    return comparison
+
+
+def for_target(model: Model, target: str | None) -> Model:
+    if not model.predictors:
+        return model
+    known = [one.target.name for one in model.predictors]
+    return model.only(model.predictor(target or (RECOGNITION if RECOGNITION in known else None)))
+
+
+def _judged(path: Path, scorer: Scorer) -> tuple[Candidate, float]:
+    """A candidate with no rank yet, and the widening of its interval."""
+    samples = decode(path, rate=RATE, until_s=60 * LONGEST_MINUTES + 1)
+    if len(samples) > 60 * LONGEST_MINUTES * RATE:
+        raise AudioError(f"{path}: it is longer than compare's limit of {LONGEST_MINUTES} minutes")
+    explainer = Explainer(scorer, scorer.model.predictor())
+    score = scorer.score(path, listener=explainer.listen)
+    explanation, is_track = explainer.explain(score, moments=False), len(score.windows) > 1
+    candidate = Candidate(
+        file=score.file,
+        rank=None,
+        p_best=None,
+        p_beats={},
+        target=score.target,
+        value=score.score,
+        low=score.low,
+        high=score.high,
+        percentile=score.percentile,
+        unusual=score.unusual,
+        extrapolated=score.extrapolated,
+        reasons=explanation.reasons,
+        accounts_for=explanation.accounts_for,
+        windows=score.windows,
+        teasers=find_teasers(samples, scorer) if is_track and not score.unusual else [],
+    )
+    return candidate, score.targets[score.target].widening
+
+
+def _ranked(found: list[Candidate], widenings: list[float], sharpness: float) -> list[Candidate]:
+    order = sorted(range(len(found)), key=lambda index: -found[index].value)
+    kept = [index for index in order if not found[index].unusual]
+    if not kept:
+        return list(found)
+    values, wider = np.array([found[index].value for index in kept]), np.array(widenings)[kept]
+    best = chances_of_best(values, sharpness / np.sqrt(np.mean(wider**2)))
+    beats = chance_above(values[:, None] - values, sharpness, np.hypot.outer(wider, wider))
+    files = [found[index].file for index in kept]
+    ranked = [
+        replace(
+            found[index],
+            rank=row + 1,
+            p_best=round(float(best[row]), 4),
+            p_beats={
+                file: round(float(chance), 4)
+                for file, chance in zip(files, beats[row], strict=True)
+                if file != files[row]
+            },
+        )
+        for row, index in enumerate(kept)
+    ]
+    return ranked + [one for one in found if one.unusual]
+
+
+def _saved(teasers: list[Teaser], path: Path, stem: Path, report: OnError) -> list[Teaser]:
+    """A file that is there already stays as it is."""
+    recording, saved = Recording.read(path), []
+    for number, teaser in enumerate(teasers, 1):
+        file = stem.with_name(f"{stem.name} teaser {number} at {teaser.start_s:.1f} s.wav")
+        content = recording.faded(teaser.start_s, teaser.end_s).wav()
+        try:
+            if file.exists() and file.read_bytes() != content:
+                raise FileExistsError(0, "another file has that name")
+            with replacing(file) as scratch:
+                scratch.write_bytes(content)
+            teaser = replace(teaser, saved_as=str(file))
+        except OSError as error:
+            report(InputError(f"{file}: the teaser could not be saved ({error.strerror})"))
+        saved.append(teaser)
+    return saved

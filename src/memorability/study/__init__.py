@@ -1,0 +1,1 @@
+"""A study: its parameters, tables, labels, related clips and prepared audio."""
