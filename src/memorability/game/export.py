@@ -19,6 +19,7 @@ from memorability.game.summary import too_few
 from memorability.study.measures.labels import spearman_brown
 
 FORMAT = 1
+_NOT_RECORDED = {"clips", "foils", "items", "schedule"}
 
 
 def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
@@ -60,7 +61,7 @@ def _record(results: Results) -> dict[str, object]:
     return {
         "format": FORMAT,
         "rules": dict(results.rules) | guessing,
-        "game": results.design.made_from.model_dump(exclude={"clips", "items", "schedule"}),
+        "game": results.design.made_from.model_dump(exclude=_NOT_RECORDED),
         "withdrawn": results.withdrawn,
         "consent": results.consents,
     }

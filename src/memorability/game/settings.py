@@ -41,6 +41,9 @@ class Recipe(Section):
     """What a game's design is made from. A relative path starts at the game's folder."""
 
     clips: UserPath | None = None
+    test: bool = False  # a listener test of 2 to 12 candidates
+    foils: UserPath | None = None
+    balance: Text | None = None  # a manifest's column
     own_speed: bool = False
     items: int | None = Field(None, ge=1)
     schedule: UserPath | None = None

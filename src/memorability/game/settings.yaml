@@ -30,6 +30,9 @@ questions_after:
 
 # What is played. These are fixed once somebody has joined.
 clips:
+test: false
+foils:
+balance:
 own_speed: false
 items:
 schedule:
