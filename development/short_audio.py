@@ -32,7 +32,7 @@ from memorability.core.files import digest, replacing
 from memorability.core.progress import progress
 from memorability.core.tables import read_csv, write_csv
 from memorability.features.extraction.base import Clip
-from memorability.models.base import fit_copy
+from memorability.models.base import fit_pipeline
 from memorability.models.evaluation.crossval import splits
 from memorability.models.evaluation.dataset import load_dataset, read_clips
 from memorability.models.evaluation.folds import assign_folds
@@ -129,7 +129,7 @@ def held_out(data, folds, seed, tables):
     """For each table of embeddings, predictions by the models that never saw the clip."""
     rows = [[] for _ in tables]
     for split in splits(data, folds, seed):
-        model = fit_copy(LayerGp(), data.training(~split.test, split.seed))
+        model = fit_pipeline(LayerGp(), data.training(split.train, split.seed))[-1]
         keys = {"repeat": split.repeat, "fold": split.fold, "y_true": data.y[split.test]}
         for found, x in zip(rows, tables, strict=True):
             found.append(pd.DataFrame(keys | {"y_pred": model.predict(x[split.test])}))

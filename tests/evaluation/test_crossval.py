@@ -121,6 +121,18 @@ def test_the_permutation_test_tells_signal_from_noise(signal, found):
     assert (result["permutation_p"] <= 0.05) == found
 
 
+def test_the_learning_curve_standardises_features_as_every_fit_does():
+    data = dataset()
+    in_other_units = replace(data, x=data.x * 10.0 ** np.arange(12))
+    one, other = (
+        checks.learning_curve(rows, FOLDS, build_model(SVR), seed=0)
+        for rows in (data, in_other_units)
+    )
+    np.testing.assert_allclose(one, other, atol=1e-3)
+    assert list(one["n_train"]) == [12, 24, 36]
+    assert one["spearman"].iloc[-1] > 0.4
+
+
 def test_the_authors_folds_leave_five_of_235_untested():
     folds = contiguous_folds([f"{index:03}" for index in range(235)], 10)
     assert list(folds["fold"].value_counts()) == [23] * 10

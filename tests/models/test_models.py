@@ -4,9 +4,8 @@ from sklearn.svm import SVR
 
 from benchmarks.plain_models import plain_mlp
 from memorability.models import svr
-from memorability.models.base import Training, fit_copy
+from memorability.models.base import TrainingRows, fit_pipeline
 from memorability.models.mlp import Mlp, hold_out
-from memorability.models.selection import top_columns
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(140, 12))
@@ -26,7 +25,25 @@ def test_labels_inside_the_svrs_tube_give_a_constant():
 
 def test_selection_keeps_the_most_correlated_columns_and_no_constant_one():
     expected = np.sort(np.abs(np.corrcoef(X.T, Y)[-1, :-1]).argsort()[-5:])
-    assert list(top_columns(np.column_stack([X, np.ones(len(X))]), Y, 5)) == list(expected)
+    rows = TrainingRows(np.column_stack([X, np.ones(len(X))]), Y, Y, Y, Y, 0)
+    selection = fit_pipeline(svr.RbfSvr(), rows, 5)["select"]
+    assert list(selection.get_support(indices=True)) == list(expected)
+
+
+def test_a_regressor_need_not_derive_from_scikit_learns():
+    class Plain:
+        def get_params(self, deep=True):
+            return {}
+
+        def fit(self, x, y, groups):
+            self.seen = len(set(groups))
+            return self
+
+        def predict(self, x):
+            return x[:, 0] + self.seen
+
+    fitted = fit_pipeline(Plain(), TrainingRows(X, Y, np.arange(140) // 2, Y, Y, 0))
+    np.testing.assert_allclose(fitted.predict(X), (X[:, 0] - X[:, 0].mean()) / X[:, 0].std() + 70)
 
 
 @pytest.mark.parametrize(
@@ -44,8 +61,8 @@ def test_selection_keeps_the_most_correlated_columns_and_no_constant_one():
 def test_the_mlp_equals_torchs(options, tolerance, seed):
     usual = {"hidden": [16, 8], "learning_rate": 3e-3, "patience": 2, "max_epochs": 12}
     model, rows = Mlp(**usual | options), np.arange(120)
-    training = Training(X[rows], Y[rows], rows // 2, rows % 2 == 0, np.ones(120), seed)
-    fitted = fit_copy(model, training)
+    training = TrainingRows(X[rows], Y[rows], rows // 2, rows % 2 == 0, np.ones(120), seed)
+    fitted = model.set_params(random_state=seed).fit(X[rows], Y[rows], rows // 2, rows % 2 == 0)
     np.testing.assert_allclose(fitted.predict(X), plain_mlp(model, training)(X), atol=tolerance)
 
 

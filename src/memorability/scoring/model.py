@@ -45,20 +45,14 @@ class Refit:
     unit: float
 
     @cached_property
-    def _fitted(self) -> tuple[Any, Any]:
-        from memorability.models.base import Training, build_model, fit_copy
-        from memorability.models.selection import fit_scaling
+    def _fitted(self) -> Any:
+        from memorability.models.base import TrainingRows, build_model, fit_pipeline
 
-        model, x = build_model(self.options), self.training["x"]
-        scale = np.asarray
-        if not getattr(model, "scales_itself", False):
-            scale = fit_scaling(x, np.arange(x.shape[1])).transform  # type: ignore[assignment]
-        scaled: dict[str, Any] = {"x": scale(x), "y": self.training["y"] / self.unit}
-        return scale, fit_copy(model, Training(**self.training | scaled))
+        rows = TrainingRows(**self.training | {"y": self.training["y"] / self.unit})
+        return fit_pipeline(build_model(self.options), rows)
 
     def predict(self, x: NDArray) -> NDArray:
-        scale, fitted = self._fitted
-        return np.ravel(fitted.predict(scale(x))) * self.unit
+        return np.ravel(self._fitted.predict(x)) * self.unit
 
 
 @dataclass(frozen=True)

@@ -31,5 +31,5 @@ def check(
         found = permutation_and_coverage(data, drawn, model, permutations=permutations, seed=seed)
     else:
         found = coverage_of(read_csv(predictions))
-    curve = learning_curve(data, drawn, model, seed=seed)
+    curve = learning_curve(data, drawn, model, seed=seed, pool=run.pool)
     write_json(checks, found | {"learning_curve": curve.fillna(0).to_dict("list")})

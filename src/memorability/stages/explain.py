@@ -1,5 +1,6 @@
 """SHAP values of the SVR, fitted on all clips: a description of the model, not a test of it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,9 @@ import pandas as pd
 
 from memorability.core.progress import progress
 from memorability.core.tables import write_csv
-from memorability.models.base import build_model
+from memorability.models.base import build_model, fit_pipeline
 from memorability.models.evaluation.dataset import Dataset
-from memorability.models.evaluation.explained import ExplainedSvr
-from memorability.models.selection import fit_scaling, top_columns
+from memorability.models.evaluation.shapley import ExplainedSvr
 from memorability.stages.datasets import dataset_of
 from memorability.study.params.runs import Run
 
@@ -19,16 +19,14 @@ MOST_ROWS = 500
 
 
 def fit_explained(data: Dataset, run: Run, *, background: int, seed: int) -> ExplainedSvr:
-    unit = data.unit(np.ones(len(data.y), bool))
-    labels = data.y[data.clip] / unit
-    scaling = fit_scaling(data.x, top_columns(data.x, labels, run.k))
-    x = scaling.transform(data.x)
-    svr = build_model(run.model).fit(x, labels)
-    typical = x[_sample(data, background, seed)]
+    everything = np.ones(len(data.y), bool)
+    rows, unit = data.training(everything, seed), data.unit(everything)
+    fitted = fit_pipeline(build_model(run.model), replace(rows, y=rows.y / unit), run.k)
+    svr, typical = fitted[-1], fitted[:-1].transform(data.x[_sample(data, background, seed)])
     return ExplainedSvr(
-        names=[data.names[column] for column in scaling.columns],
-        mean=scaling.mean,
-        sd=scaling.sd,
+        names=list(fitted[1:-1].get_feature_names_out(data.names)),
+        mean=fitted["scale"].mean_,
+        sd=fitted["scale"].scale_,
         support=svr.support_vectors_,
         duals=svr.dual_coef_ * unit,
         background=typical,

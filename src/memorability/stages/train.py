@@ -12,7 +12,7 @@ from memorability.audio.format import CLIP_SECONDS
 from memorability.core.files import read_json
 from memorability.core.own_code import source_files
 from memorability.core.tables import read_csv
-from memorability.models.base import build_model, fit_copy
+from memorability.models.base import build_model, fit_pipeline
 from memorability.models.evaluation.chances import fit_sharpness
 from memorability.models.evaluation.dataset import Dataset, load_dataset
 from memorability.models.evaluation.metrics import mean_scores
@@ -118,7 +118,7 @@ def _fitted(
     everything = np.ones(len(data.y), bool)
     training = data.training(everything, seed)
     if options["kind"] == "gp":
-        fitted = fit_copy(build_model(options), training)
+        fitted = fit_pipeline(build_model(options), training)[-1]
         rows = pd.Series(fitted.left_out_predictions_[data.clean])
         return (
             fitted.sum_,

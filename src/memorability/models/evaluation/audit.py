@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import scale
 
 from memorability.core.progress import progress
-from memorability.models.base import Training
 from memorability.models.evaluation.crossval import cross_validate
 from memorability.models.evaluation.dataset import Dataset
 from memorability.models.evaluation.metrics import mean_scores
-from memorability.models.selection import fit_scaling, top_columns
 
 CHOICES = {
     "windows": "nine windows, maximum",
@@ -95,18 +96,18 @@ class Audit:
         folds = self.folds
         if "contiguous" in choices:
             folds = contiguous_folds(list(data.clips["clip_id"]), folds["fold"].nunique())
-
-        def prepare(training: Training, test_x: NDArray, k: int | None) -> tuple[Training, NDArray]:
-            if "select_on_all" in choices:
-                columns = top_columns(data.x, data.y[data.clip], k)
-            else:
-                columns = top_columns(training.x, training.y, k)
-            scaling = fit_scaling(training.x, columns)
-            test_scaling = fit_scaling(test_x, columns) if "test_scaling" in choices else scaling
-            return replace(training, x=scaling.transform(training.x)), test_scaling.transform(
-                test_x
-            )
-
+        if "select_on_all" in choices and k and k < data.x.shape[1]:
+            selection = SelectKBest(f_regression, k=k)
+            with np.errstate(invalid="ignore"):  # a constant column scores 0
+                x = selection.fit_transform(data.x.astype(float), data.y[data.clip])
+            data = replace(data, x=x, blocks=())
+        predict = _scaled_by_themselves if "test_scaling" in choices else Pipeline.predict
         return cross_validate(
-            data, folds, self.model, seed=self.seed, k=k, pool="max", prepare=prepare
+            data, folds, self.model, seed=self.seed, k=k, pool="max", predict=predict
         )
+
+
+def _scaled_by_themselves(fitted: Pipeline, x: NDArray) -> NDArray:
+    if "scale" not in fitted.named_steps:
+        return fitted.predict(x)
+    return fitted[-1].predict(scale(fitted[:-2].transform(x)))

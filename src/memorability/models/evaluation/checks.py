@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.stats import ConstantInputWarning, spearmanrho
 
 from memorability.core.progress import progress
-from memorability.models.base import Training, fit_copy
+from memorability.models.base import fit_pipeline
 from memorability.models.evaluation.crossval import cross_validate, splits
 from memorability.models.evaluation.dataset import Dataset
 from memorability.models.evaluation.metrics import mean_scores
@@ -30,9 +29,9 @@ def permutation_and_coverage(
     labels = np.column_stack([data.y, *(data.y[shuffle(groups, rng)] for _ in range(permutations))])
     correlations, covered, widths = [], [], []
     for split in progress(list(splits(data, folds, seed)), "permutations"):
-        training = data.training(~split.test, split.seed)
-        targets = labels[data.clip[~split.test[data.clip]]]
-        fitted = fit_copy(model, replace(training, y=targets))
+        training = data.training(split.train, split.seed)
+        targets = labels[data.clip[split.train[data.clip]]]
+        fitted = fit_pipeline(model, replace(training, y=targets))[-1]
         rows = split.test[data.clip] & data.clean
         predicted, truth = fitted.predict(data.x[rows]), labels[data.clip[rows]]
         with warnings.catch_warnings(action="ignore", category=ConstantInputWarning):
@@ -69,22 +68,12 @@ def shuffle(groups: NDArray, rng: np.random.Generator) -> NDArray:
     return order
 
 
-def learning_curve(data: Dataset, folds: pd.DataFrame, model: Any, *, seed: int) -> pd.DataFrame:
+def learning_curve(data: Dataset, folds: pd.DataFrame, model: Any, **options: Any) -> pd.DataFrame:
     """The same test folds, with a random share of each fold's training clips."""
     n_train = len(data.y) * (1 - 1 / folds["fold"].nunique())
     rows = []
     for share in SHARES:
         size = max(_FEWEST_CLIPS, round(share * n_train))
-        predictions = cross_validate(data, folds, model, seed=seed, prepare=partial(_thin, size))
+        predictions = cross_validate(data, folds, model, n_train=size, **options)
         rows.append((size, *mean_scores(predictions)))
     return pd.DataFrame(rows, columns=["n_train", "spearman", "mse"])
-
-
-def _thin(
-    size: int, training: Training, test_x: NDArray, _: int | None
-) -> tuple[Training, NDArray]:
-    kept = np.random.default_rng(training.seed).permutation(len(training.y))[:size]
-    arrays: dict[str, Any] = {
-        name: value[kept] for name, value in vars(training).items() if isinstance(value, np.ndarray)
-    }
-    return replace(training, **arrays), test_x

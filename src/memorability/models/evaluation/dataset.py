@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.features.extraction.base import KEYS
-from memorability.models.base import Training
+from memorability.models.base import TrainingRows
 
 # The SD of the paper's scores, for which the models' settings were chosen.
 _USUAL_SD = 0.17
@@ -40,14 +40,14 @@ class Dataset:
     def y(self) -> NDArray:
         return self.clips[self.target].to_numpy(float)
 
-    def training(self, train_clips: NDArray, seed: int) -> Training:
+    def training(self, train_clips: NDArray, seed: int) -> TrainingRows:
         """All rows of the clips that a mask marks."""
         rows = train_clips[self.clip]
         clip = self.clip[rows]
         # Binomial noise is known for a hit rate alone.
         counted = self.is_rate and self.target == "score"
         counts = self.clips["n_trials"].to_numpy(float) if counted else np.full(len(self.y), np.nan)
-        return Training(
+        return TrainingRows(
             x=self.x[rows],
             y=self.y[clip],
             groups=self.clips["group"].to_numpy()[clip],

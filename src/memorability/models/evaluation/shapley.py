@@ -8,12 +8,32 @@ be the features' factors at the explained row and at the background row. Feature
 The integrand is a polynomial of degree d - 1, so Gauss-Legendre with d / 2 nodes is exact.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 # Keeps the division below defined where a factor underflows. It adds an error of this size.
 _SMALLEST_FACTOR = 1e-150
 _BLOCK = 40_000
+
+
+@dataclass(frozen=True)
+class ExplainedSvr:
+    """An SVR on named features. `mean` and `sd` have standardised `support` and `background`."""
+
+    names: list[str]
+    mean: NDArray
+    sd: NDArray
+    support: NDArray
+    duals: NDArray
+    background: NDArray
+    gamma: float
+
+    def shap_values(self, x: NDArray) -> NDArray:
+        """A row's values add up to its prediction less the background's mean prediction."""
+        rows = (np.asarray(x, float) - self.mean) / self.sd
+        return rbf_shapley(rows, self.background, self.support, self.duals, self.gamma)
 
 
 def rbf_shapley(
