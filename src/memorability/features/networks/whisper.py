@@ -4,12 +4,10 @@ The `transformers` model insists on 30 s of input, and importing it takes half t
 `predict` has for a clip. So the forward pass is written here, and tested against that library.
 """
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
@@ -21,9 +19,8 @@ from memorability.core.files import read_json
 from memorability.errors import AssetError
 from memorability.features.networks.device import FrozenLinear, best_device, float32_convolutions
 from memorability.features.networks.encoder import UNREADABLE, Encoder, weights_digest
+from memorability.features.networks.mel import RATE, mel_power
 
-RATE = 16_000
-_FFT_SIZE, _HOP = 400, 160
 _ENCODER_TENSOR = re.compile(r"(?:model\.)?encoder\.(.+)")
 _LINEAR = ("q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2")
 
@@ -45,7 +42,7 @@ class WhisperEncoder(Encoder):
                 for name, tensor in stored.items()
                 if not name.startswith("layers.") or int(name.split(".")[1]) < self.depth
             }
-            self.mel_filters = _mel_filters(self.tensors["conv1.weight"].shape[1]).to(self.device)
+            self.bands = self.tensors["conv1.weight"].shape[1]
         except UNREADABLE as error:
             raise AssetError(
                 f"{folder} is damaged or holds no Whisper model ({type(error).__name__}). "
@@ -60,9 +57,8 @@ class WhisperEncoder(Encoder):
 
     def log_mel(self, audio: Tensor) -> Tensor:
         """(rows, samples) at 16 kHz to (rows, bands, frames)."""
-        window = torch.hann_window(_FFT_SIZE, device=self.device)
-        spectrum = torch.stft(audio, _FFT_SIZE, _HOP, window=window, return_complex=True)
-        bels = (self.mel_filters @ spectrum[..., :-1].abs().square()).clamp(min=1e-10).log10()
+        power = mel_power(audio, bands=self.bands, fft_size=400, hop=160, padding="reflect")
+        bels = power[..., :-1].clamp(min=1e-10).log10()
         return (bels.maximum(bels.amax(dim=(1, 2), keepdim=True) - 8) + 4) / 4
 
     @torch.inference_mode()
@@ -104,16 +100,3 @@ def _encoder_tensors(folder: Path) -> dict[str, Tensor]:
         tensors |= load_file(file) if is_safe else torch.load(file, "cpu", weights_only=True)
     names = filter(None, map(_ENCODER_TENSOR.fullmatch, tensors))
     return {found[1]: tensors[found.string] for found in names}
-
-
-def _mel_filters(bands: int) -> Tensor:
-    """Slaney's filters: triangles of equal area, spaced linearly to 1 kHz and then by ratio."""
-    step = math.log(6.4) / 27
-    mels = np.linspace(0, 15 + math.log(RATE / 2000) / step, bands + 2)
-    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    hertz = np.fft.rfftfreq(_FFT_SIZE, 1 / RATE)
-    triangles = [
-        np.interp(hertz, edges[band : band + 3], [0, 2 / (edges[band + 2] - edges[band]), 0])
-        for band in range(bands)
-    ]
-    return torch.tensor(np.stack(triangles), dtype=torch.float32)

@@ -3,8 +3,15 @@
 from pathlib import Path
 
 from memorability.errors import InputError
-from memorability.study.params.features import EncoderOptions, HearOptions, Options, TableOptions
+from memorability.study.params.features import (
+    SCHEMAS,
+    EncoderOptions,
+    HearOptions,
+    Options,
+    TableOptions,
+)
 
+BUILT_IN = ("musicnn", "filters", "melody", "chroma", "mfcc", "convnet")
 _FILE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy")
 _WEIGHT_SUFFIXES = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".json")
 
@@ -13,6 +20,8 @@ def parse_source(source: str, *, trust_code: bool = False) -> Options:
     """After an @ comes a hub model's revision, or a HEAR module's checkpoint."""
     if not source:
         raise InputError("a source is empty")
+    if source in BUILT_IN:
+        return SCHEMAS.get(source, Options)(kind=source)
     name, after = source, ""
     if not Path(source).expanduser().exists():
         name, _, after = source.partition("@")

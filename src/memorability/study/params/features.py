@@ -1,6 +1,7 @@
 """The `features` section: one entry an extractor."""
 
 import importlib
+from itertools import compress
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, PositiveInt
@@ -42,6 +43,10 @@ class Options(Section):
 
     def components(self) -> list[str]:
         """The parts chosen, as every table row that depends on them names them."""
+        return []
+
+    def stand_ins(self) -> list[str]:
+        """Those of `components` that take the place of the paper's own parts."""
         return []
 
 
@@ -101,6 +106,14 @@ class HandcraftedOptions(Options):
         }
         return [f"{part}: {names[getattr(self, part)]}" for part in ("stems", "mood", "tags")]
 
+    def stand_ins(self) -> list[str]:
+        replaced = [
+            self.stems == "bands" or self.spleeter_model,
+            self.mood == "emomusic",
+            self.tags == "panns" and self.panns_checkpoint,
+        ]
+        return list(compress(self.components(), replaced))
+
 
 class TransformerOptions(Options):
     kind: Name = "transformer"
@@ -124,6 +137,9 @@ class TransformerOptions(Options):
             return [f"transformer: ImageNet ViT, {self.vit} (stand-in for the paper's weights)"]
         return [f"transformer: {self._official_name()}{_own(self.checkpoint)}"]
 
+    def stand_ins(self) -> list[str]:
+        return self.components() if self.weights == "imagenet" or self.checkpoint else []
+
     def _official_name(self) -> str:
         return f"SSAST-{self.weights.removeprefix('ssast-').title()}-Patch-400"
 
@@ -133,6 +149,18 @@ class ConvnetOptions(Options):
 
     def assets(self) -> list[str]:
         return ["convnet/weights_layer4_theano.hdf5"]
+
+
+class MusicnnOptions(Options):
+    kind: Name = "musicnn"
+
+    def assets(self) -> list[str]:
+        return ["musicnn/msd_musicnn.data"]
+
+
+class FiltersOptions(Options):
+    kind: Name = "filters"
+    seed: int = Field(0, ge=0, lt=2**32)
 
 
 class EncoderOptions(Options):
@@ -183,6 +211,8 @@ SCHEMAS: dict[str, type[Options]] = {
     "chroma": Options,
     "mfcc": Options,
     "convnet": ConvnetOptions,
+    "musicnn": MusicnnOptions,
+    "filters": FiltersOptions,
     "transformer": TransformerOptions,
     "whisper": WhisperOptions,
     "encoder": EncoderOptions,
