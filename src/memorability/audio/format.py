@@ -1,8 +1,9 @@
 """What a clip is. Free of imports, so that manifests can be checked without numpy."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-# The study's authors cut their clips at this rate, so nothing above 11 kHz was ever heard.
+# The rate of the paper's features. An encoder with a higher one hears a clip's `Origin`.
 RATE = 22_050
 CLIP_SECONDS = 5
 LEVEL_DBFS = -20
@@ -13,3 +14,13 @@ LONGEST_S = 12.0
 
 # How an excerpt comes to a clip's length: as in the study, as suits a model, or not at all.
 Fit = Literal["stretch", "natural", "none"]
+
+
+class Origin(NamedTuple):
+    """How a clip was made from a file, so that it can be made again at a higher rate."""
+
+    file: Path
+    start_s: float = 0
+    end_s: float | None = None
+    fit: Fit = "none"
+    engine: Literal["pedalboard", "pyrubberband"] = "pedalboard"
