@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from matplotlib.text import Text
+from memorability.features.extraction.tracks import describe_track
 from needs import need
 from safetensors.numpy import save_file
 from scoring.sounds import saved
@@ -21,7 +22,6 @@ from memorability.core.downloads.hub import model_folder
 from memorability.core.files import write_json
 from memorability.errors import AssetError, InputError
 from memorability.features.extraction.table import to_arrow
-from memorability.features.extraction.tracks import describe_track
 from memorability.models.base import build_model
 from memorability.models.evaluation.checks import coverage_of
 from memorability.models.evaluation.crossval import cross_validate

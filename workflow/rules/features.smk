@@ -80,7 +80,9 @@ rule merge:
     localrule: True
     params:
         stage="features.merge",
-        settings=lambda w, output: dict(name=w.table),
+        settings=lambda w, output: dict(
+            name=w.table, options=study.extractors[w.table], audio=study.audio
+        ),
     script:
         "../scripts/stage.py"
 

@@ -46,7 +46,9 @@ def in_threads(
     task: Callable[[Item], Result], items: Sequence[Item], label: str, *, at_most: int = 64
 ) -> list[Result]:
     """The task's result for each item. LOKY_MAX_CPU_COUNT limits the cores."""
-    pool = ThreadPoolExecutor(max(1, min(joblib.cpu_count(), at_most)))
+    if (count := min(joblib.cpu_count(), at_most)) < 2:
+        return [task(one) for one in progress(items, label)]
+    pool = ThreadPoolExecutor(count)
     try:
         return [job.result() for job in progress([pool.submit(task, one) for one in items], label)]
     finally:

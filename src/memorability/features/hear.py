@@ -17,7 +17,7 @@ from memorability.core.files import digest
 from memorability.core.own_code import blamed, import_own
 from memorability.errors import InputError
 from memorability.features.extraction.base import Clip, Extractor, resample
-from memorability.features.extraction.blocks import block_rows, by_layer
+from memorability.features.extraction.table import block_rows, by_layer
 from memorability.features.networks.device import best_device, float32_convolutions
 from memorability.features.networks.encoder import pool, weights_digest
 from memorability.study.params.features import HearOptions

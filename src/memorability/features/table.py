@@ -6,19 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from memorability.core.checksums import checksum
-from memorability.core.files import replacing
 from memorability.features.extraction.base import KEYS
 from memorability.features.extraction.ready_made import read_ready_made
-from memorability.features.extraction.table import to_arrow
+from memorability.features.extraction.table import FeatureTable
 from memorability.study.params.features import TableOptions
 
 
-def write(options: TableOptions, clip_ids: Sequence[str], path: Path) -> None:
-    """Store the clips' rows as an extractor's table is stored."""
+def read(options: TableOptions, clip_ids: Sequence[str]) -> FeatureTable:
     source = Path(options.file)
     ready = read_ready_made(source, clip_ids)
     # A stored table gives these names a meaning of its own.
@@ -26,6 +22,4 @@ def write(options: TableOptions, clip_ids: Sequence[str], path: Path) -> None:
     rows = pd.DataFrame(ready.values.astype(np.float32), columns=names)
     rows.insert(0, "shift", 0)
     rows.attrs = {"blocks": json.dumps(ready.blocks), "source": checksum(source)}
-    table = to_arrow("", rows).set_column(0, "clip_id", pa.array(clip_ids))
-    with replacing(path) as scratch:
-        pq.write_table(table, scratch)
+    return FeatureTable.of(clip_ids, rows)

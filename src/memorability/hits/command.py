@@ -93,8 +93,7 @@ def _describe(
     """Write the tables of a catalogue's audio, and give the path of each extractor's."""
     tables = {name: folder / names.extracted_table(name) for name in extractors}
     if catalogue.recordings or extractors:
-        from memorability.hits.steps.audio import write_audio_features
-        from memorability.hits.steps.extract import write_extracted
+        from memorability.hits.steps.audio import write_audio_features, write_extracted
 
         write_audio_features(catalogue, folder)
         for name, options in extractors.items():

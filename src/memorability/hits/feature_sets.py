@@ -1,6 +1,5 @@
 """The feature sets that a catalogue can supply."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -8,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
 from memorability.errors import InputError
-from memorability.features.extraction.base import KEYS
-from memorability.features.extraction.table import WIDEST_NAMED
+from memorability.features.extraction.table import WIDEST_NAMED, FeatureTable
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.names import AUDIO_FEATURES, EXTRACTED, POPULARITY
 from memorability.hits.text import letter_counts, topic_shares
@@ -91,20 +88,13 @@ def _named(columns: pd.DataFrame) -> FeatureSet:
 
 def _extracted(path: Path, catalogue: Catalogue) -> FeatureSet:
     """The mean of each title's unshifted, unaugmented rows in a feature table of the main study."""
-    table = pq.ParquetFile(path).read()
-    keys = table.select([key for key in KEYS if key in table.column_names]).to_pandas()
-    if "embedding" in table.column_names:
-        flat = table["embedding"].combine_chunks().flatten().to_numpy()
-        values = pd.DataFrame(flat.reshape(len(keys), -1).astype(float)).add_prefix("value ")
-    else:
-        values = table.drop_columns(list(keys)).to_pandas()
-    plain = (keys["shift"] == 0) & ~keys.get("augmented", np.False_)
-    means = values[plain].groupby(keys.loc[plain, "clip_id"]).mean()
+    table = FeatureTable.read(path)
+    means, blocks = table.by_clip(), table.blocks
     recordings = catalogue.recordings or ()
     if absent := [one for one in recordings if one.id not in means.index]:
         raise InputError(f"{absent[0].place}: {path} has no features of {absent[0].id}")
     named = _named(means.loc[[one.id for one in recordings]])
-    if not (blocks := json.loads((table.schema.metadata or {}).get(b"blocks", "{}"))):
+    if list(blocks) == ["features"]:
         return named
     edges = pairwise(accumulate(blocks.values(), initial=0))
     return FeatureSet(

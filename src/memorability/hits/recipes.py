@@ -40,7 +40,7 @@ def audio_recipe(dataset: Dataset) -> Recipe:
             "titles": [(one.name, one.sha256) for one in downloads(dataset, "audio")],
             "columns": [dataset.id, dataset.file],
         },
-        modules=["hits.steps.audio", dataset.module],
+        modules=["hits.steps.audio.write_audio_features", dataset.module],
         files=[*_own_table(dataset), *audio],
         may_be_absent=audio,
     )
@@ -50,7 +50,7 @@ def extract_recipe(dataset: Dataset, options: Options) -> Recipe:
     audio, rows = audio_recipe(dataset), rows_recipe(options, "pedalboard")
     return Recipe(
         settings={**audio.settings, **rows.settings},
-        modules=["hits.steps.extract", dataset.module, *rows.modules],
+        modules=["hits.steps.audio.write_extracted", dataset.module, *rows.modules],
         files=[*audio.files, *rows.files],
         may_be_absent=[*audio.may_be_absent, *rows.may_be_absent],
     )

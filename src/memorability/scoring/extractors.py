@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from memorability.audio.samples import Audio
 from memorability.errors import AssetError, InputError
 from memorability.features.extraction.base import KEYS, Clip
+from memorability.features.extraction.table import is_clean
 from memorability.scoring.model import Model, Table
 from memorability.study.params.features import SCHEMAS, OpenOptions
 
@@ -51,7 +52,7 @@ class Extractors:
             rows = extractor(Clip("", {0: clip}))
             if self.tables[name].weights not in (None, rows.attrs.get("weights")):
                 raise self._other_weights(name)
-            plain = rows[~rows["augmented"]] if "augmented" in rows else rows
+            plain = rows[is_clean(rows)]
             found[name] = plain.drop(columns=[key for key in KEYS if key in rows]).to_numpy()
         return found
 

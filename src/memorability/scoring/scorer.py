@@ -1,16 +1,19 @@
 """Score files with a loaded model."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import ThreadpoolController
 
 from memorability.audio.format import CLIP_SECONDS
 from memorability.audio.windows import Piece, pieces
 from memorability.errors import AudioError, InputError
+from memorability.features.extraction.clips import TrackMean
 from memorability.melody.descriptors import describe
 from memorability.scoring.extractors import Extractors, Rows
 from memorability.scoring.model import Model, Predictor
@@ -63,11 +66,11 @@ class Scorer:
         listener: Callable[[Heard], None] | None = None,
     ) -> Score:
         """Each piece goes to `listener`, and is then dropped: a long file needs little memory."""
-        windows, distances, totals = [], [], _Totals()
+        windows, distances, totals = [], [], defaultdict[str, TrackMean](TrackMean)
         for heard in self._hear_all(path, hop_s):
             if listener:
                 listener(heard)
-            totals.add(heard.rows)
+            self._pool(totals, heard)
             windows.append(heard.window)
             distances.append(heard.distance)
         if not windows:
@@ -76,10 +79,11 @@ class Scorer:
         sound_s = float(np.mean([one.end_s - one.start_s for one in counted]))
         if self.model.about.unit == "track":
             if hop_s != CLIP_SECONDS:
-                totals = _Totals()
+                totals.clear()
                 for heard in self._hear_all(path, CLIP_SECONDS):
-                    totals.add(heard.rows)
-            values, distance = self._values(totals.mean(), sound_s), self._distance(totals.mean())
+                    self._pool(totals, heard)
+            mean = {name: one.rows().to_numpy() for name, one in totals.items()}
+            values, distance = self._values(mean, sound_s), self._distance(mean)
             unusual &= distance > self.surroundings.far
         else:
             names, distance = windows[0].values, float(np.median(distances))
@@ -105,6 +109,11 @@ class Scorer:
             most_memorable=best_apart(windows, name, MOST_MEMORABLE),
         )
 
+    def _pool(self, totals: dict[str, TrackMean], heard: Heard) -> None:
+        if self.model.about.unit == "track":
+            for name, values in heard.rows.items():
+                totals[name].add(pd.DataFrame(values))
+
     def _hear_all(self, path: Path, hop_s: float) -> Iterator[Heard]:
         about = self.model.about
         # One at a time: a CPU gains nothing from a batch, and loses its cache.
@@ -129,21 +138,3 @@ def estimate(predictor: Predictor, value: float, sound_s: float, *, ranked: bool
     low, high = predictor.bounded(value - reach), predictor.bounded(value + reach)
     percentile = round(100 * float(np.mean(predictor.reference < value)), 1) if ranked else None
     return Estimate(round(value, 4), low, high, percentile, round(widening, 2))
-
-
-class _Totals:
-    """The mean of a track's rows, as `describe_track` takes it."""
-
-    def __init__(self) -> None:
-        self.sums: Rows = {}
-        self.count = 0
-
-    def add(self, rows: Rows) -> None:
-        self.sums = {name: self.sums.get(name, 0) + one.astype(float) for name, one in rows.items()}
-        self.types = {name: one.dtype for name, one in rows.items()}
-        self.count += 1
-
-    def mean(self) -> Rows:
-        return {
-            name: (one / self.count).astype(self.types[name]) for name, one in self.sums.items()
-        }

@@ -1,6 +1,5 @@
 """Find each clip's audio, prepare the clips in parts, and list what came out."""
 
-import hashlib
 import shutil
 import sys
 from collections.abc import Sequence
@@ -13,12 +12,13 @@ from memorability.core.code_digest import code_digest
 from memorability.core.files import digest, read_json, write_json, write_text
 from memorability.core.receipts import Recipe, sign
 from memorability.errors import AssetError, AudioError, MemorabilityError
+from memorability.features.extraction.recipes import TRACK_CODE
 from memorability.study.excerpts import write_proposals
 from memorability.study.manifest import Entry
 from memorability.study.notes import only_openings
 from memorability.study.params.features import HandcraftedOptions
 from memorability.study.params.study import AudioParams
-from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
+from memorability.study.prepare import ClipStore, Prepared, first_copies, samples_digest
 from memorability.study.sources import locate
 
 Item = TypeVar("Item")
@@ -111,11 +111,9 @@ def cut(
 
 def _listed(clip: Prepared, audio: AudioParams) -> dict[str, Any]:
     """`samples` stands for all that an extractor will hear, so for a track also for its windows."""
-    samples = hashlib.sha256(read_samples(clip.file).tobytes()).hexdigest()[:24]
+    samples = samples_digest(clip.file)
     if audio.unit == "track":
-        samples = digest(
-            samples, audio.fit, audio.rubberband, code_digest(["features.extraction.tracks"])
-        )
+        samples = digest(samples, audio.fit, audio.rubberband, code_digest(TRACK_CODE))
     listed = {"file": clip.file.as_posix(), "samples": samples}
     return listed | ({"proposed": clip.proposal} if clip.proposal else {})
 

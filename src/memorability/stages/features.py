@@ -7,18 +7,15 @@ from memorability.audio.rubberband import Engine
 from memorability.core.downloads.assets import fetch
 from memorability.core.downloads.hub import model_folder
 from memorability.core.files import digest, read_json, write_json
-from memorability.core.progress import progress
 from memorability.core.receipts import sign, why_stale
 from memorability.errors import InputError
-from memorability.features.extraction.cache import RowCache
-from memorability.features.extraction.clips import load_clip
+from memorability.features.extraction.cache import RowCache, Sound, extracted
 from memorability.features.extraction.recipes import rows_recipe, table_recipe
-from memorability.features.extraction.tracks import describe_track
 from memorability.stages.clips import set_up_spleeter, share
 from memorability.study.params.features import HandcraftedOptions, Options
 from memorability.study.params.study import AudioParams
 
-ROWS, SHIFTED = Path("work/features"), Path("work/shifted")
+ROWS = Path("work/features")
 
 
 def plan(
@@ -49,30 +46,27 @@ def plan(
 
 
 def extract(*, plan: Path, name: str, part: str, options: Options, audio: AudioParams) -> None:
-    planned, engine = read_json(plan), audio.rubberband
-    cache = RowCache(ROWS / name, digest(rows_recipe(options, engine).state()))
-    if cache.recipe != planned["rows"]:
-        raise InputError(f"the settings, code or files of {name} changed in mid-run; run again")
-    clips = share(list(planned["clips"].items()), part)
-    waiting = [(id_, clip) for id_, clip in clips if not cache.has(id_, clip["samples"])]
-    if not waiting:
-        return
-    extractor = options.load()
-    for clip_id, clip in progress(waiting, f"{name} {part}"):
-        file, shifts, copies = Path(clip["file"]), options.shifts, SHIFTED / clip["samples"]
-        if audio.unit == "track":
-            rows = describe_track(
-                extractor, clip_id, file, engine=engine, fit=audio.fit, shifts=shifts
-            )
-        else:
-            rows = extractor(load_clip(clip_id, file, shifts, engine=engine, copies=copies))
-        cache.store(clip_id, clip["samples"], rows)
-    print(f"{name}: extracted {len(waiting)} clips")
+    sounds = share(_sounds(plan), part)
+    if count := sounds and _rows(plan, name, options, audio).fill(sounds):
+        print(f"{name}: extracted {count} clips")
 
 
-def merge(*, plan: Path, table: Path, receipt: Path, name: str) -> None:
+def merge(
+    *, plan: Path, table: Path, receipt: Path, name: str, options: Options, audio: AudioParams
+) -> None:
     """A table whose clips came out with the same samples as before is left as it is."""
-    planned = read_json(plan)
-    if samples := {clip_id: clip["samples"] for clip_id, clip in planned["clips"].items()}:
-        RowCache(ROWS / name, planned["rows"]).merge(samples, table)
-        sign(receipt, planned["state"], [table])
+    if sounds := _sounds(plan):
+        _rows(plan, name, options, audio).table(sounds).write(table)
+        sign(receipt, read_json(plan)["state"], [table])
+
+
+def _sounds(plan: Path) -> list[Sound]:
+    clips = read_json(plan)["clips"].items()
+    return [Sound(name, Path(clip["file"]), clip["samples"]) for name, clip in clips]
+
+
+def _rows(plan: Path, name: str, options: Options, audio: AudioParams) -> RowCache:
+    if digest(rows_recipe(options, audio.rubberband).state()) != read_json(plan)["rows"]:
+        raise InputError(f"the settings, code or files of {name} changed in mid-run; run again")
+    tracks = audio.fit if audio.unit == "track" else None
+    return extracted(options, ROWS / name, engine=audio.rubberband, tracks=tracks)

@@ -29,7 +29,7 @@ def describe(*, features: Path, receipt: Path, dataset: Dataset, recipe: Recipe)
 def extract(
     *, features: Path, receipt: Path, dataset: Dataset, options: Options, recipe: Recipe
 ) -> None:
-    from memorability.hits.steps.extract import write_extracted
+    from memorability.hits.steps.audio import write_extracted
 
     state = recipe.state()
     write_extracted(load_catalogue(dataset), options, features)

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from memorability.features.table import write
+from memorability.features.table import read
 from memorability.study.inputs import study_entries
 from memorability.study.params.features import TableOptions
 from memorability.study.params.study import Data
 
 
 def store(*, table: Path, options: TableOptions, data: Data) -> None:
-    write(options, sorted(entry.clip_id for entry in study_entries(data)), table)
+    read(options, sorted(entry.clip_id for entry in study_entries(data))).write(table)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from memorability.audio.format import CLIP_SECONDS
 from memorability.core.files import read_json
 from memorability.core.own_code import source_files
 from memorability.core.tables import read_csv
+from memorability.features.extraction.table import FeatureTable
 from memorability.models.base import build_model, fit_pipeline
 from memorability.models.evaluation.chances import fit_sharpness
 from memorability.models.evaluation.dataset import Dataset, load_dataset
@@ -150,8 +150,7 @@ def _surroundings(data: Dataset, predictors: list[Predictor]) -> Surroundings:
 
 
 def _table(file: Path, options: Any, width: int) -> Table:
-    metadata = pq.read_schema(file).metadata or {}
-    about = {key.decode(): value.decode() for key, value in metadata.items()}
+    about = FeatureTable.read(file).origin
     return Table(options.model_dump(), width, about.get("revision"), about.get("weights"))
 
 

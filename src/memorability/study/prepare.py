@@ -1,5 +1,6 @@
 """Cut, fit and level clips. Each is kept under a name that all its makings decide."""
 
+import hashlib
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -112,6 +113,11 @@ def first_copies(files: Sequence[Path]) -> list[int]:
 
 def read_samples(file: Path) -> Audio:
     return soundfile.read(file, dtype="float32")[0]
+
+
+def samples_digest(file: Path) -> str:
+    """Unlike the file's checksum, it leaves out the time in a WAV's header."""
+    return hashlib.sha256(read_samples(file).tobytes()).hexdigest()[:24]
 
 
 def _peaks_file(file: Path) -> Path:

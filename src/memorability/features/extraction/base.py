@@ -20,10 +20,11 @@ KEYS = ("clip_id", "shift", "window", "augmented")
 
 @dataclass(frozen=True)
 class Clip:
-    """A prepared clip at `RATE`. `shifted` maps semitones to audio, and always holds 0."""
+    """A prepared clip. `shifted` maps semitones to audio, and always holds 0."""
 
     id: str
     shifted: Mapping[int, Audio]
+    rate: int = RATE
 
     @property
     def samples(self) -> Audio:
@@ -37,8 +38,8 @@ class Clip:
 Extractor = Callable[[Clip], pd.DataFrame]
 
 
-def resample(audio: Audio, rate: int) -> Audio:
-    """Audio of shape (samples,) or (rows, samples), from `RATE` to `rate`."""
+def resample(audio: Audio, rate: int, native: int = RATE) -> Audio:
+    """Audio of shape (samples,) or (rows, samples), from its `native` rate to `rate`."""
     if audio.ndim > 1:
-        return np.stack([resample(row, rate) for row in audio])
-    return soxr.resample(audio, RATE, rate)
+        return np.stack([resample(row, rate, native) for row in audio])
+    return soxr.resample(audio, native, rate)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from memorability.errors import InputError
 from memorability.features.extraction.base import KEYS
-from memorability.features.extraction.blocks import by_layer
+from memorability.features.extraction.table import by_layer
 from memorability.study.tables.sheets import Row, column_name, plain_name, read_rows
 
 MAX_FEATURES = 200_000

@@ -12,6 +12,8 @@ from memorability.study.params.features import HandcraftedOptions, Options
 from memorability.study.params.study import AudioParams, Params
 
 _SOURCED = ("file", "url", "start_s", "end_s", "accompaniment_only", "clip_sha256")
+TRACK_CODE = ["audio.windows.pieces", "features.extraction.clips.TrackMean"]
+_ROWS_CODE = ["features.extraction.clips.with_shifts", "features.extraction.table.to_arrow"]
 
 
 def as_sourced(entry: Entry, audio: AudioParams) -> Entry:
@@ -40,7 +42,7 @@ def clips_recipe(params: Params, entries: list[Entry]) -> Recipe:
         modules.append("features.parts.stems.spleeter")
     audio = params.audio
     if audio.unit == "track":
-        modules.append("features.extraction.tracks")
+        modules += TRACK_CODE
     return Recipe(
         settings={
             "rows": sorted(
@@ -69,7 +71,7 @@ def rows_recipe(options: Options, engine: str) -> Recipe:
             "settings": [options.model_dump(), options.shifts, options.max_shift and engine],
             "assets": asset_checksums(options.assets()),
         },
-        modules=["features.extraction.clips", "features.extraction.table", *options.modules()],
+        modules=[*_ROWS_CODE, *options.modules()],
         files=files,
         may_be_absent=files,
     )

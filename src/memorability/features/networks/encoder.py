@@ -14,7 +14,7 @@ from torch import Tensor
 from memorability.audio.samples import Audio
 from memorability.core.files import digest
 from memorability.features.extraction.base import Clip, resample
-from memorability.features.extraction.blocks import block_rows, by_layer
+from memorability.features.extraction.table import block_rows, by_layer
 
 # What reading a damaged file of weights, or one that holds more than tensors, can raise.
 UNREADABLE = (

@@ -1,18 +1,16 @@
 """Feature tables joined with their clips' labels."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from memorability.core.tables import read_csv
 from memorability.errors import InputError
-from memorability.features.extraction.base import KEYS
+from memorability.features.extraction.table import FeatureTable, is_clean
 from memorability.models.base import TrainingRows
 
 # The SD of the paper's scores, for which the models' settings were chosen.
@@ -69,7 +67,7 @@ def read_clips(labels: Path, folds: Path) -> pd.DataFrame:
 
 
 def load_dataset(
-    tables: Path | Sequence[Path],
+    tables: Path | FeatureTable | Sequence[Path | FeatureTable],
     clips: pd.DataFrame,
     *,
     target: str = "score",
@@ -77,43 +75,31 @@ def load_dataset(
     pitch_shift: bool = False,
 ) -> Dataset:
     """The clips that have a label and a row in each table. Shifted rows need `pitch_shift`."""
-    paths = [tables] if isinstance(tables, Path) else tables
-    (keys, x, names, blocks), *others = map(_read_table, paths)
-    widths = [blocks]
-    for path, (other_keys, other_x, other_names, blocks) in zip(paths[1:], others, strict=True):
+    given = tables if isinstance(tables, Sequence) else [tables]
+    first, *others = (FeatureTable.read(one) if isinstance(one, Path) else one for one in given)
+    keys, x, names, widths = first.keys, first.values, first.names, [[*first.blocks.values()]]
+    for path, other in zip(given[1:], others, strict=True):
+        other_keys = other.keys
         shared = [key for key in keys if key in other_keys]
         plain = ~other_keys.get("augmented", pd.Series(False, other_keys.index))
         beside = other_keys[plain | ("augmented" in shared)]
         if beside.duplicated(shared).any():
             raise InputError(f"{path} has several rows a clip, so it must come first in its list")
         pairs = keys.reset_index().merge(beside[shared].reset_index(), on=shared)
-        keys, x = pairs[list(keys)], np.hstack([x[pairs["index_x"]], other_x[pairs["index_y"]]])
-        names, widths = names + other_names, [*widths, blocks]
+        keys, x = (
+            pairs[list(keys)],
+            np.hstack([x[pairs["index_x"]], other.values[pairs["index_y"]]]),
+        )
+        names, widths = names + other.names, [*widths, [*other.blocks.values()]]
     clips = clips[clips["clip_id"].isin(keys["clip_id"]) & clips[target].notna()]
     clips = clips.reset_index(drop=True)
     clip = pd.Index(clips["clip_id"]).get_indexer(keys["clip_id"])
-    unshifted = keys["shift"].to_numpy() == 0
-    clean = unshifted & ~keys["augmented"].to_numpy() if "augmented" in keys else unshifted
-    rows = (clip >= 0) & (unshifted | pitch_shift)
+    rows = (clip >= 0) & ((keys["shift"].to_numpy() == 0) | pitch_shift)
     x = x[rows].astype(np.float32)
-    return Dataset(clips, x, clip[rows], clean[rows], names, widths, target, is_rate)
+    return Dataset(clips, x, clip[rows], is_clean(keys)[rows], names, widths, target, is_rate)
 
 
 def featureless(data: Dataset) -> Dataset:
     count = len(data.clips)
     x, clip, clean = np.zeros((count, 1)), np.arange(count), np.ones(count, bool)
     return replace(data, x=x, clip=clip, clean=clean, names=["none"], blocks=())
-
-
-def _read_table(path: Path) -> tuple[pd.DataFrame, NDArray, list[str], list[int]]:
-    """Its key columns, values, feature names and block widths. With no blocks it is one."""
-    stored = pq.ParquetFile(path).read()
-    keys = stored.select([key for key in KEYS if key in stored.column_names]).to_pandas()
-    names = [name for name in stored.column_names if name not in KEYS]
-    if names == ["embedding"]:
-        x = stored["embedding"].combine_chunks().flatten().to_numpy().reshape(len(keys), -1)
-        names = [f"embedding_{index}" for index in range(x.shape[1])]
-    else:
-        x = np.column_stack([stored[name].to_numpy() for name in names])
-    blocks = json.loads((stored.schema.metadata or {}).get(b"blocks", "{}"))
-    return keys, x, names, list(blocks.values()) or [len(names)]

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from memorability.errors import InputError
 from memorability.scoring.evaluating.output import save
@@ -37,8 +36,8 @@ def evaluate(
     targets = study.chosen([target] if isinstance(target, str) else list(target or []))
     folder = _new_folder(out) if out else None
     # What a user's module prints must not land in the JSON.
-    with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
-        tables = study.tables.make(kinds, Path(scratch))
+    with redirect_stdout(sys.stderr):
+        tables = study.tables.make(kinds)
         results = [study.score(name, tables[name], one) for name in tables for one in targets]
     if folder:
         save(results, folder)

@@ -1,15 +1,13 @@
 """The shipped study: its labels, folds and model, against which a feature table is scored."""
 
-import json
+import hashlib
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import joblib
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 from threadpoolctl import threadpool_limits
 
 from memorability.core.checksums import checksum
@@ -19,6 +17,7 @@ from memorability.core.files import digest, replacing
 from memorability.core.tables import read_csv
 from memorability.core.workers import in_processes
 from memorability.errors import InputError
+from memorability.features.extraction.table import FeatureTable
 from memorability.models.evaluation.comparison import Comparison
 from memorability.models.evaluation.crossval import cross_validate
 from memorability.models.evaluation.dataset import Dataset, load_dataset, read_clips
@@ -48,10 +47,8 @@ class Study:
                 raise InputError(f"there is no target {target!r} among {', '.join(self.shipped)}")
         return list(dict.fromkeys(targets or self.shipped))
 
-    def score(self, name: str, table: Path, target: str) -> Result:
-        about = {
-            key.decode(): value.decode() for key, value in pq.read_schema(table).metadata.items()
-        }
+    def score(self, name: str, table: FeatureTable, target: str) -> Result:
+        about = table.origin
         ours, *layers = self._cached_predictions(f"{name}, {target}", table, target)
         shipped = read_csv(project_file(f"results/predictions/{self.shipped[target]}.csv"))
         compared = Comparison(
@@ -61,7 +58,7 @@ class Study:
             seed=self.params.seed,
         )
         (spearman, mse), (shipped_spearman, _) = (one.tolist() for one in compared.scores.values())
-        by_layer = zip(json.loads(about["blocks"]), layers, strict=False)
+        by_layer = zip(table.blocks, layers, strict=False)
         return Result(
             name,
             target,
@@ -76,8 +73,11 @@ class Study:
             predictions=ours,
         )
 
-    def _cached_predictions(self, label: str, table: Path, target: str) -> list[pd.DataFrame]:
-        content = [checksum(file) for file in (table, *self.files)]
+    def _cached_predictions(
+        self, label: str, table: FeatureTable, target: str
+    ) -> list[pd.DataFrame]:
+        values = hashlib.sha256(table.values.tobytes()).hexdigest()
+        content = [values, table.keys.to_csv(), table.blocks, *map(checksum, self.files)]
         recipe = digest(content, target, code_digest(["scoring.evaluating.study"]))
         file = self.folder / "predictions" / f"{recipe}.parquet"
         if file.is_file():
