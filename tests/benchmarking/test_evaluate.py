@@ -94,7 +94,7 @@ def test_the_layer_that_holds_the_label_stands_out_in_the_saved_files(labels, tm
         run("layers.parquet", "--out", "paper")
 
 
-def test_a_hear_module_is_cached_until_it_answers_otherwise(assets, tmp_path):
+def test_a_hear_module_is_cached_until_a_file_that_it_reads_changes(assets, tmp_path):
     def evaluate(hop):
         (tmp_path / "hop.txt").write_text(str(hop))
         (tmp_path / "calls.txt").write_text("")
@@ -103,10 +103,10 @@ def test_a_hear_module_is_cached_until_it_answers_otherwise(assets, tmp_path):
 
     (tmp_path / "mine.py").write_text(HEAR)
     first, calls = evaluate(20_000)
-    assert calls == 1 + 235 and list(first["layers"]) == ["layer 1", "layer 2"]
-    assert evaluate(20_000) == (first, 1)
+    assert calls == 235 and list(first["layers"]) == ["layer 1", "layer 2"]
+    assert evaluate(20_000) == (first, 0)
     changed, calls = evaluate(5_000)
-    assert calls == 1 + 235 and changed["spearman"] != first["spearman"]
+    assert calls == 235 and changed["spearman"] != first["spearman"]
 
     run("--save-clips", "clips")
     files = list((tmp_path / "clips").iterdir())

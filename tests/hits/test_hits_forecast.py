@@ -131,7 +131,7 @@ def test_the_future_leaves_out_reissues_and_tests_new_artists_apart():
 def test_a_feature_table_gives_each_titles_plain_rows_in_its_blocks(tmp_path):
     rows = pd.DataFrame(np.arange(4.0)[:, None] + np.zeros(300))
     rows = rows.assign(shift=[0, 0, 1, 0], augmented=[False, False, False, True])
-    tables = [to_arrow("a", rows), to_arrow("b", rows.iloc[1:])]
+    tables = [to_arrow(["a"] * 4, rows), to_arrow(["b"] * 3, rows.iloc[1:])]
     table = pa.concat_tables(tables).replace_schema_metadata(
         {"blocks": '{"low": 100, "high": 200}'}
     )

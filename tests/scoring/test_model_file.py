@@ -6,11 +6,8 @@ import subprocess
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from matplotlib.text import Text
-from memorability.features.extraction.tracks import describe_track
 from needs import need
 from safetensors.numpy import save_file
 from scoring.sounds import saved
@@ -21,7 +18,7 @@ from memorability.audio.format import RATE
 from memorability.core.downloads.hub import model_folder
 from memorability.core.files import write_json
 from memorability.errors import AssetError, InputError
-from memorability.features.extraction.table import to_arrow
+from memorability.features.extraction.cache import Sound, extracted
 from memorability.models.base import build_model
 from memorability.models.evaluation.checks import coverage_of
 from memorability.models.evaluation.crossval import cross_validate
@@ -78,9 +75,9 @@ def trained(folder, monkeypatch, changes, *, notes=4):
     files = {name: folder / f"{name}.csv" for name in ("labels", "folds")}
     tables = [folder / f"{name}.parquet" for name in run.tables]
     for table in tables:
-        extractor = params.features[table.stem].load()
-        rows = [describe_track(extractor, name, folder / name, fit="natural") for name in ids]
-        pq.write_table(pa.concat_tables(map(to_arrow, ids, rows)), table)
+        sounds = [Sound(name, folder / name, name) for name in ids]
+        cache = extracted(params.features[table.stem], folder / "rows", tracks="natural")
+        cache.table(sounds).write(table)
     data = dataset_of(run, tables, **files)
     for name in ("mean", "best"):
         model = build_model(all_runs(params)[name].model)
