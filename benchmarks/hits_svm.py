@@ -18,8 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from memorability.hits.classifiers import Training, svm
-from memorability.hits.sampling import balanced_halves, balanced_subsets
+from memorability.hits.classifiers import Training, balanced_subsets, svm
+from memorability.hits.halvings import balanced_halves
 from memorability.hits.scores import min_f
 
 TITLES, LABELS, FEATURES, SAMPLE = 32_978, 632, 98, 12

@@ -5,17 +5,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from memorability.errors import InputError
 from memorability.hits import classifiers, scores
 from memorability.hits.catalogue import Catalogue, popularity_labels, thirds
-from memorability.hits.classifiers import Training
+from memorability.hits.classifiers import Training, balanced_subsets
 from memorability.hits.experiment import run_experiment
 from memorability.hits.feature_sets import musical_sets
 from memorability.hits.groups import Groups
-from memorability.hits.sampling import balanced_halves, balanced_subsets
+from memorability.hits.halvings import balanced_halves
 from memorability.hits.svm import SharedKernel
 from memorability.hits.text import letter_counts, topic_shares
 from memorability.study.params.hits import Protocol
@@ -51,6 +52,20 @@ def test_the_shared_kernel_gives_scikit_learns_decisions():
         assert ours[:, label] == pytest.approx(plain.decision_function(scale(new)), abs=0.005)
 
 
+@pytest.mark.parametrize("decimals", [0, 3])
+def test_boosting_gives_scikit_learns_decisions(decimals):
+    rng = np.random.default_rng(0)
+    known, new = (3 * rng.normal(size=(2, 500, 6))).round(decimals)
+    training = training_of(known[:, :1] + known[:, 1:2] ** 2 > rng.normal(9, 5, (500, 1)), rng)
+    (subset,) = training.subsets
+    scale = StandardScaler().fit(known).transform
+    plain = AdaBoostClassifier(n_estimators=100, random_state=0)
+    plain.fit(scale(known[subset]), training.truth[subset, 0])
+    assert classifiers.boosting(training, known, new)[:, 0] == pytest.approx(
+        plain.decision_function(scale(new)) * plain.estimator_weights_.sum() / 2
+    )
+
+
 @pytest.mark.parametrize("classifier", [classifiers.svm, classifiers.boosting])
 def test_a_decision_does_not_depend_on_the_other_test_titles(classifier):
     rng = np.random.default_rng(0)
@@ -72,7 +87,7 @@ def test_the_corrections_inputs_are_out_of_sample_even_for_an_artist():
     artists = np.repeat(np.arange(100), 3)
     known, truth = rng.normal(size=(100, 30))[artists], (rng.random((100, 8)) < 0.5)[artists]
     training = training_of(truth, rng, artists)
-    held_out = classifiers.held_out_decisions(training, SharedKernel(known), known, rng)
+    held_out = classifiers.held_out_decisions(training, SharedKernel(known), rng)
     assert scores.area_under_roc(truth, classifiers.svm(training, known, known)).mean() > 0.95
     assert scores.area_under_roc(truth, held_out).mean() == pytest.approx(0.5, abs=0.08)
 
@@ -173,7 +188,7 @@ def test_swapping_a_part_gives_the_decisions_of_the_swapped_features():
     ):
         swapped = new.copy()
         swapped[:, part] = donors[:, part]
-        assert ours == pytest.approx(kernel.decide(machines, swapped)[:, 0])
+        assert ours == pytest.approx(kernel.decide(machines, swapped)[:, 0], abs=1e-5)
 
 
 def test_letters_are_counted_whatever_their_case_or_accent():

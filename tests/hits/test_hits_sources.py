@@ -5,9 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.preprocessing import scale
-from threadpoolctl import threadpool_limits
 
 from memorability.errors import InputError
 from memorability.hits import sheet
@@ -209,19 +207,10 @@ def test_fma_has_its_published_shape(assets):
     assert area_under_roc(fma.labels["genre hip-hop"].to_numpy(), speechiness) > 0.8
 
 
-def test_cal500s_later_features_fit_the_next_rows_labels_as_the_docs_say(assets):
+def test_cal500s_later_rows_are_paired_as_a_model_of_its_first_rows_expects(assets):
     cal500 = load_catalogue(Dataset(source="cal500"))
-    assert (cal500.supplied.shape, cal500.labels.shape) == ((502, 68), (502, 174))
-    common = cal500.labels.loc[:, cal500.labels.sum().between(60, 440)].to_numpy()
-
-    def auc(rows, shift):
-        truth, folds = common[rows + shift], KFold(10, shuffle=True, random_state=0)
-        guess = cross_val_predict(
-            Ridge(300), scale(cal500.supplied.iloc[rows]), 1.0 * truth, cv=folds
-        )
-        return area_under_roc(truth, guess).mean()
-
-    early, late = np.arange(200), np.arange(250, 450)
-    with threadpool_limits(1):
-        assert [auc(early, 0), auc(early, 1)] == pytest.approx([0.64, 0.50], abs=0.01)
-        assert [auc(late, 0), auc(late, 1)] == pytest.approx([0.51, 0.66], abs=0.01)
+    assert (cal500.supplied.shape, cal500.labels.shape) == ((440, 68), (440, 174))
+    features, labels = scale(cal500.supplied), (cal500.labels - cal500.labels.mean()).to_numpy()
+    fit = Ridge(300).fit(features[:150], labels[:150]).predict(features) @ labels.T
+    for rows in np.arange(150, 438).reshape(6, -1):
+        assert np.argmax([fit[rows, rows + shift].mean() for shift in range(-2, 3)]) == 2

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.ensemble import AdaBoostClassifier
 from sklearn.preprocessing import StandardScaler
 
-from memorability.hits.sampling import balanced_subsets
 from memorability.hits.svm import SharedKernel
 
 INNER_FOLDS = 5
 BOOSTING_ROUNDS = 100
+_EQUAL_WITHIN = 1e-7
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,18 @@ class Training:
         return Training(self.truth[:, labels], self.groups, [self.subsets[one] for one in labels])
 
 
+def balanced_subsets(
+    truth: np.ndarray, rng: np.random.Generator, *, among: np.ndarray | bool = True
+) -> list[np.ndarray]:
+    """For each label, the sorted rows of its rarer class and as many of the other, at random."""
+    subsets = []
+    for column in truth.T:
+        classes = np.flatnonzero(column & among), np.flatnonzero(~column & among)
+        size = min(map(len, classes))
+        subsets.append(np.sort(np.concatenate([rng.permutation(one)[:size] for one in classes])))
+    return subsets
+
+
 def svm(training: Training, known: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Decisions (new titles, labels), from the features of the known and of the new titles."""
     kernel = SharedKernel(known)
@@ -35,33 +46,53 @@ def corrected_svm(
     training: Training, known: np.ndarray, first: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """The correction scheme: a second SVM a label, on the `first` decisions for all labels."""
-    return svm(training, held_out_decisions(training, SharedKernel(known), known, rng), first)
+    return svm(training, held_out_decisions(training, SharedKernel(known), rng), first)
 
 
 def held_out_decisions(
-    training: Training, kernel: SharedKernel, known: np.ndarray, rng: np.random.Generator
+    training: Training, kernel: SharedKernel, rng: np.random.Generator
 ) -> np.ndarray:
     """Decisions for each training title by machines that saw neither it nor its group."""
     groups, codes = np.unique(training.groups, return_inverse=True)
     folds = rng.permutation(len(groups))[codes] % INNER_FOLDS
+    held = [folds == fold for fold in np.unique(folds)]
+    subsets = [one for rows in held for one in balanced_subsets(training.truth, rng, among=~rows)]
+    machines = kernel.fit(np.tile(training.truth, len(held)), subsets)
     decisions = np.empty(training.truth.shape)
-    for fold in np.unique(folds):
-        held = folds == fold
-        machines = kernel.fit(training.truth, balanced_subsets(training.truth, rng, among=~held))
-        decisions[held] = kernel.decide(machines, known[held])
+    for rows, own in zip(held, machines.split(len(held)), strict=True):
+        decisions[rows] = kernel.decide_known(own, np.flatnonzero(rows))
     return decisions
 
 
 def boosting(training: Training, known: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """As `svm`, by AdaBoost on decision stumps, for a training half with one label."""
+    """As `svm`, by AdaBoost on decision stumps, for a training half with one label.
+
+    The stumps are scikit-learn's, which sorts every feature again in each round. Here it is once.
+    """
     (subset,) = training.subsets
-    # Trees work in float32, which raw values may exceed.
     scale = StandardScaler().fit(known).transform
-    stumps = AdaBoostClassifier(n_estimators=BOOSTING_ROUNDS, random_state=0)
-    try:
-        stumps.fit(scale(known[subset]), training.truth[subset, 0])
-    except ValueError as error:
-        if "worse than random" not in str(error):
-            raise
-        return np.zeros((len(new), 1))
-    return stumps.decision_function(scale(new).clip(-1e30, 1e30))[:, None]
+    known, new = (scale(one).clip(-1e30, 1e30).astype(np.float32) for one in (known[subset], new))
+    known, signs = known.T.copy(), np.where(training.truth[subset, 0], 1.0, -1.0)
+    order = known.argsort(axis=1)
+    ranked = np.take_along_axis(known, order, axis=1)
+    features, places = np.nonzero(ranked[:, 1:] > ranked[:, :-1] + _EQUAL_WITHIN)
+    cuts = features * len(signs) + places
+    weights, decisions = np.full(len(signs), 1 / len(signs)), np.zeros(len(new))
+    for _ in range(BOOSTING_ROUNDS if len(cuts) else 0):
+        # One pass sums each cut's weight, and the lead of the true titles, below it.
+        both = weights * (1 + 1j * signs)
+        below = both[order].cumsum(axis=1).take(cuts)
+        sides = below, both.sum() - below
+        best = sum(one.imag**2 / one.real.clip(min=1e-15) for one in sides).argmax()  # least Gini
+        low, high = (1 if one[best].imag > 0 else -1 for one in sides)
+        feature, place = features[best], places[best]
+        cut = ranked[feature, place : place + 2].mean(dtype=float)
+        wrong = np.where(known[feature] <= cut, low, high) != signs
+        error = weights @ wrong
+        odds = (1 - error) / error if error else np.e
+        decisions += np.log(odds) * np.where(new[:, feature] <= cut, low, high)
+        if not 0 < error < 0.5:
+            break
+        weights[wrong] *= odds
+        weights /= weights.sum()
+    return decisions[:, None]

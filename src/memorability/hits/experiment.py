@@ -11,12 +11,11 @@ from memorability.core.progress import progress
 from memorability.errors import InputError
 from memorability.hits import classifiers, permutation, scores
 from memorability.hits.catalogue import Catalogue
-from memorability.hits.classifiers import Training
+from memorability.hits.classifiers import Training, balanced_subsets
 from memorability.hits.feature_sets import CLAIM_ONLY, Sets, fixed_sets, with_topics
 from memorability.hits.groups import Groups, Split
 from memorability.hits.halvings import draw_halvings
 from memorability.hits.names import EXTRACTED, HIT, POPULARITY
-from memorability.hits.sampling import balanced_subsets
 from memorability.study.params.hits import Protocol
 
 CORRECTED = ("specific", "supplied")

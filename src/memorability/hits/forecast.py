@@ -10,9 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from memorability.hits.classifiers import Training, held_out_decisions
+from memorability.hits.classifiers import Training, balanced_subsets, held_out_decisions
 from memorability.hits.feature_sets import Sets
-from memorability.hits.sampling import balanced_subsets
 from memorability.hits.svm import SharedKernel
 
 # Of hits, and of other titles. Each set's kernel matrix then takes 400 MB.
@@ -37,9 +36,8 @@ class Forecast:
         training = Training(truth, groups[rows], balanced_subsets(truth, rng))
         self._svms, unseen = {}, []
         for name, features in sets.items():
-            known = features.values[rows]
-            kernel = SharedKernel(known)
-            unseen.append(held_out_decisions(training, kernel, known, rng))
+            kernel = SharedKernel(features.values[rows])
+            unseen.append(held_out_decisions(training, kernel, rng))
             self._svms[name] = kernel, kernel.fit(truth, training.subsets)
         weights = stands_for[truth[:, 0].astype(int)]
         self._intercept, *slopes = _logistic_curve(np.hstack(unseen), truth[:, 0], weights)

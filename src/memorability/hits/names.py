@@ -5,6 +5,7 @@ POPULARITY = tuple(f"popularity {level}" for level in LEVELS)
 HIT = POPULARITY[-1]
 SMALLEST_SUBSET = 20
 ALPHA = 0.05
+LEARNT, NO_EVIDENCE = "learnt", "no evidence"
 # What starts the name of a feature set that an extractor of the main study made.
 EXTRACTED = "extracted_"
 

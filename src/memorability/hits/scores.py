@@ -3,8 +3,13 @@
 Titles are rows and labels are columns. Every label must be true for some title and false for some.
 """
 
+from collections.abc import Collection
+
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata, t
+
+from memorability.hits.names import ALPHA, HIT, LEARNT, NO_EVIDENCE
 
 
 def min_f(truth: np.ndarray, said: np.ndarray) -> np.ndarray:
@@ -42,3 +47,10 @@ def interval(by_split: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _min_f(both: np.ndarray, true: np.ndarray, said: np.ndarray) -> np.ndarray:
     neither = 1 - true - said + both
     return np.minimum(2 * both / (true + said), 2 * neither / (2 - true - said)).round(12).clip(0)
+
+
+def evidence(labels: pd.DataFrame, sets: Collection[str]) -> str:
+    """Whether hits passed the corrected permutation test on any of these feature sets."""
+    own = labels["features"].str.removeprefix("corrected_").isin(list(sets))
+    passed = (labels["label"] == HIT) & own & (labels["p_value"] <= ALPHA)
+    return LEARNT if passed.any() else NO_EVIDENCE

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
-from sklearn.decomposition import NMF
-from sklearn.feature_extraction.text import CountVectorizer
 
 from memorability.errors import InputError
 
@@ -27,6 +25,9 @@ def topic_shares(lyrics: Sequence[str], train: np.ndarray, *, name: str) -> np.n
     Words and topics come from the `train` titles alone. The model is probabilistic latent
     semantic analysis, in its form as a factorisation under Kullback-Leibler loss.
     """
+    from sklearn.decomposition import NMF
+    from sklearn.feature_extraction.text import CountVectorizer
+
     words = CountVectorizer(stop_words="english", min_df=2, max_features=_VOCABULARY)
     too_few = InputError(
         f"{name}: its lyrics have too few words in common for {TOPICS} topics; "

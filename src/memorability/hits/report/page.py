@@ -4,7 +4,7 @@ import pandas as pd
 
 from memorability.core.tables import escape_markdown, to_markdown
 from memorability.hits.names import ALPHA, SMALLEST_SUBSET
-from memorability.hits.report import published, verdict
+from memorability.hits.report import verdict
 from memorability.hits.report.results import Results, musical, words
 from memorability.hits.report.tables import (
     calibration_table,
@@ -18,6 +18,17 @@ from memorability.study.params.hits import Dataset, Protocol
 _BEST_LABELS, _BEST_FEATURES = 10, 20
 # What each extractor of the main study is made of, stand-ins included.
 Parts = dict[str, list[str]]
+_CREDITS = {
+    "ytmm": "The 5 s clips of the YouTube Music Memorability data set (Tseng et al., ISMIR 2023). "
+    "Popularity is each video's views, cut in thirds.",
+    "fma": "The rock and hip-hop titles of the Free Music Archive data set (Defferrard et al., "
+    "2017; metadata CC BY 4.0) that have Echo Nest features, which are the supplied set. "
+    "Popularity is listens, cut in thirds, and a title's date is that of its upload. The other "
+    "labels are tags, and genres by their FMA number.",
+    "cal500": "CAL500, labelled by the annotators of Turnbull et al. (2008). The supplied set is "
+    "the audio features of its Mulan release, whose labels slip by one row near row 220. We pair "
+    "rows 241 to 480 with the next row's labels, and leave out the 62 rows round them.",
+}
 
 
 def summary_page(name: str, results: Results, parts: Parts) -> str:
@@ -104,7 +115,7 @@ def _method(dataset: Dataset, protocol: Protocol, results: Results) -> list[str]
     sizes = "; ".join(f"{words(name)}, {size}" for name, size in summary["features"].items())
     columns = "; ".join(f"{role}, {name}" for role, name in summary["columns"].items())
     data = [
-        published.CREDITS.get(dataset.source),
+        _CREDITS.get(dataset.source),
         f"Titles: {summary['titles']:,}. Labels scored: {results.labels['label'].nunique()}.",
         summary["too_rare"]
         and f"Labels left out, for a training subset under {SMALLEST_SUBSET} titles: "

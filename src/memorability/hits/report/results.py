@@ -9,7 +9,8 @@ import pandas as pd
 from memorability.core.files import read_json
 from memorability.core.tables import read_csv
 from memorability.hits import names
-from memorability.hits.evidence import LEARNT, evidence
+from memorability.hits.names import LEARNT
+from memorability.hits.scores import evidence
 
 ABSENT = "absent"
 WORDS = {

@@ -4,17 +4,31 @@ import numpy as np
 import pandas as pd
 
 from memorability.hits.names import LEVELS, POPULARITY
-from memorability.hits.report import published
 from memorability.hits.report.results import ABSENT, WORDS, Results, words
+
+# From Pachet's "Hit Song Science" (Music Data Mining, chapter 10).
+# Table 10.1: labels by their gain over the oracle, in min-F points.
+GAINS = (50, 40, 30, 20, 10, 0)
+LABELS_BY_GAIN = {"specific": (8, 12, 43, 111, 330, 128), "generic": (0, 15, 20, 79, 360, 158)}
+
+# Table 10.2: min-F (%) for low, medium and high popularity.
+POPULARITY_MIN_F = {
+    "generic": (36, 36, 4),
+    "specific": (35, 34, 3),
+    "corrected_specific": (31, 38, 3),
+    "human": (41, 37, 3),
+    "dummy": (32, 28, 3),
+    "oracle": (27, 22, 3),
+}
 
 
 def gains_table(results: Results) -> pd.DataFrame:
     """Table 10.1. A column holds the gains from its number up to the next."""
-    columns = [*map(str, published.GAINS), "below 0"]
-    edges = [-np.inf, *reversed(published.GAINS), np.inf]
+    columns = [*map(str, GAINS), "below 0"]
+    edges = [-np.inf, *reversed(GAINS), np.inf]
     rows: list[list[object]] = []
     for features in ("specific", "generic", "supplied", *results.extracted, "lyrics", "dummy"):
-        chapter = published.LABELS_BY_GAIN.get(features)
+        chapter = LABELS_BY_GAIN.get(features)
         if results.has(features):
             counts, _ = np.histogram(results.of(features)["gain"], edges)
             rows.append([words(features), "ours", *counts[::-1].tolist()])
@@ -30,11 +44,11 @@ def popularity_table(results: Results) -> pd.DataFrame:
     scored = results.popularity
     ours = {(row.label, row.features): row.min_f for row in scored.itertuples()}
     ours |= {(row.label, "oracle"): row.oracle for row in scored.itertuples()}
-    shown = published.POPULARITY_MIN_F.keys() | {features for _, features in ours}
+    shown = POPULARITY_MIN_F.keys() | {features for _, features in ours}
     rows = []
     for features in [name for name in [*results.extracted, *WORDS] if name in shown]:
         row: dict[str, object] = {"features": words(features)}
-        chapter = published.POPULARITY_MIN_F.get(features, (None,) * len(LEVELS))
+        chapter = POPULARITY_MIN_F.get(features, (None,) * len(LEVELS))
         for level, label, theirs in zip(LEVELS, POPULARITY, chapter, strict=True):
             score = ours.get((label, features))
             row[level] = ABSENT if score is None else round(100 * score, 1)

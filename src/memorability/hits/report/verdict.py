@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from memorability.hits.evidence import NO_EVIDENCE
-from memorability.hits.names import ALPHA
+from memorability.hits.names import ALPHA, NO_EVIDENCE
 from memorability.hits.report import forecast_words
 from memorability.hits.report.results import ABSENT, Results, musical, words
 from memorability.hits.sheet import listing

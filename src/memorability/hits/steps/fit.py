@@ -11,12 +11,12 @@ from memorability.core.tables import write_csv
 from memorability.hits import names
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.copies import song_codes
-from memorability.hits.evidence import evidence
 from memorability.hits.experiment import run_experiment
 from memorability.hits.feature_sets import Sets, musical_sets, read_audio
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
 from memorability.hits.held_out import hold_out
+from memorability.hits.scores import evidence
 from memorability.study.params.hits import Protocol
 
 

@@ -9,7 +9,6 @@ from memorability.hits.report import figures, tables
 from memorability.hits.report.page import Parts, page, summary_page
 from memorability.hits.report.results import Results
 from memorability.hits.report.views import memorability_and_views
-from memorability.hits.report.why import verdict_figure
 from memorability.study.params.hits import Dataset, Protocol
 
 
@@ -22,7 +21,7 @@ def write_report(
         write_table(folder / "memorability", views)
     write_table(folder / "table10_1", tables.gains_table(results))
     write_table(folder / "table10_2", tables.popularity_table(results), decimals=1)
-    save_figure(lambda: verdict_figure(results), folder / "verdict")
+    save_figure(lambda: figures.verdict_figure(results), folder / "verdict")
     save_figure(lambda: figures.ranked_figure(results), folder / "figure10_3")
     save_figure(lambda: figures.cumulated_figure(results), folder / "figure10_4")
     save_figure(lambda: figures.gain_figure(results), folder / "figure10_5")

@@ -10,9 +10,10 @@ from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.hits import names
 from memorability.hits.catalogue import Catalogue
-from memorability.hits.evidence import NO_EVIDENCE, evidence
 from memorability.hits.feature_sets import Sets
 from memorability.hits.forecast import Forecast
+from memorability.hits.names import NO_EVIDENCE
+from memorability.hits.scores import evidence
 from memorability.hits.sheet import listing
 
 
