@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from memorability.hits.classifiers import Training, balanced_subsets, svm
+from memorability.hits.classifiers import TrainingHalf, balanced_subsets, svm
 from memorability.hits.halvings import balanced_halves
 from memorability.hits.scores import min_f
 
@@ -38,7 +38,7 @@ def generate(titles: int, labels: int, rng: np.random.Generator) -> tuple[np.nda
     return features, leaning > cuts
 
 
-def plain_loop(training: Training, known: np.ndarray, new: np.ndarray) -> np.ndarray:
+def plain_loop(training: TrainingHalf, known: np.ndarray, new: np.ndarray) -> np.ndarray:
     scaler = StandardScaler().fit(known)
     known, new = scaler.transform(known), scaler.transform(new)
     return np.column_stack(
@@ -61,7 +61,7 @@ def measure(titles: int = TITLES, labels: int = LABELS) -> tuple[float, float]:
     features, truth = generate(titles, labels, rng)
     artists = np.arange(titles)
     train = balanced_halves(truth, artists, rng)
-    training = Training(truth[train], artists[train], balanced_subsets(truth[train], rng))
+    training = TrainingHalf(truth[train], artists[train], balanced_subsets(truth[train], rng))
     halves = features[train], features[~train]
     # Labels are in order of size, so these are the middles of equal strata.
     sample = ((np.arange(SAMPLE) + 0.5) * labels / SAMPLE).astype(int).tolist()

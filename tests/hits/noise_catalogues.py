@@ -12,7 +12,7 @@ import pandas as pd
 
 from memorability.hits.command import run
 from memorability.hits.report import verdict
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 
 VERSIONS = ["", " - Single Version", " (2011 Remaster)", " [Live]"]
 KINDS = ["credits", "lists and no titles", "titles alone", "features alone"]
@@ -49,5 +49,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for seed in range(20):
             noise(seed).to_csv(table := Path(scratch) / f"{seed}.csv", index=False)
-            results, _ = run(Dataset(table=str(table)), Protocol(), table.with_suffix(""), {}, None)
+            results, _ = run(
+                CatalogueSpec(table=str(table)), Protocol(), table.with_suffix(""), {}, None
+            )
             print(seed, f"{results.summary['songs']} songs:", verdict.headline(results), flush=True)

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from memorability.features.extraction.table import to_arrow
 from memorability.hits import forecast
-from memorability.hits.catalogue import Catalogue, Recording, popularity_labels, thirds
+from memorability.hits.catalogue import Catalogue, TitleAudio, popularity_labels, thirds
 from memorability.hits.feature_sets import musical_sets
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
@@ -136,7 +136,7 @@ def test_a_feature_table_gives_each_titles_plain_rows_in_its_blocks(tmp_path):
         {"blocks": '{"low": 100, "high": 200}'}
     )
     pq.write_table(table, tmp_path / "table.parquet")
-    recordings = [Recording(name, "row", tmp_path) for name in "ba"]
+    recordings = [TitleAudio(name, "row", tmp_path) for name in "ba"]
     catalogue = Catalogue("made", pd.DataFrame(index=range(2)), recordings=recordings)
     (ours,) = musical_sets(catalogue, None, {"encoder": tmp_path / "table.parquet"}).values()
     assert ours.values.tolist() == [[1] * 300, [0.5] * 300]

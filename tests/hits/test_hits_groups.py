@@ -14,7 +14,7 @@ from memorability.hits.groups import Groups
 from memorability.hits.halvings import draw_halvings
 from memorability.hits.steps.fit import sets_and_groups
 from memorability.study.credits import artist_keys
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 
 QUICK = Protocol(splits=2, permutations=199)
 
@@ -133,7 +133,7 @@ def test_noise_with_copies_and_shared_artists_is_not_learnt_though_a_plain_split
     ours, plain = [], []
     for seed in range(8):
         noise(seed, songs=150).to_csv(tmp_path / "noise.csv", index=False)
-        catalogue = load_catalogue(Dataset(table=str(tmp_path / "noise.csv")))
+        catalogue = load_catalogue(CatalogueSpec(table=str(tmp_path / "noise.csv")))
         sets, groups = sets_and_groups(catalogue, tmp_path, {})
         ours.append(learnt(catalogue, sets, groups))
         if seed < 2:

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from memorability.errors import InputError
 from memorability.hits import classifiers, scores
 from memorability.hits.catalogue import Catalogue, popularity_labels, thirds
-from memorability.hits.classifiers import Training, balanced_subsets
+from memorability.hits.classifiers import TrainingHalf, balanced_subsets
 from memorability.hits.experiment import run_experiment
 from memorability.hits.feature_sets import musical_sets
 from memorability.hits.groups import Groups
@@ -27,7 +27,7 @@ seeds = st.integers(0, 2**32 - 1)
 
 def training_of(truth, rng, artists=None):
     artists = np.arange(len(truth)) if artists is None else artists
-    return Training(truth, artists, balanced_subsets(truth, rng))
+    return TrainingHalf(truth, artists, balanced_subsets(truth, rng))
 
 
 def experiment(catalogue, protocol=QUICK, audio=None):

@@ -13,7 +13,7 @@ from memorability.hits.catalogue import load_catalogue
 from memorability.hits.scores import area_under_roc
 from memorability.hits.steps.fit import write_scores
 from memorability.study.credits import parse_dates
-from memorability.study.params.hits import ROLES, Dataset, Protocol
+from memorability.study.params.hits import ROLES, CatalogueSpec, Protocol
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def read(tmp_path):
     def read(table, encoding="utf-8", **keys):
         text = table if isinstance(table, str) else table.to_csv(index=False)
         (tmp_path / "songs.csv").write_bytes(text.encode(encoding))
-        return load_catalogue(Dataset(table=str(tmp_path / "songs.csv"), **keys))
+        return load_catalogue(CatalogueSpec(table=str(tmp_path / "songs.csv"), **keys))
 
     return read
 
@@ -196,11 +196,11 @@ def test_a_catalogue_that_cannot_answer_says_why(read, songs, tmp_path, change, 
 )
 def test_a_data_sets_keys_must_fit_its_source(keys, cause):
     with pytest.raises(ValidationError, match=cause):
-        Dataset(**keys)
+        CatalogueSpec(**keys)
 
 
 def test_fma_has_its_published_shape(assets):
-    fma = load_catalogue(Dataset(source="fma"))
+    fma = load_catalogue(CatalogueSpec(source="fma"))
     assert fma.supplied.shape == (4802, 8)
     assert fma.labels[["genre rock", "genre hip-hop"]].sum().tolist() == [3892, 910]
     speechiness = fma.supplied["speechiness"].to_numpy()
@@ -208,7 +208,7 @@ def test_fma_has_its_published_shape(assets):
 
 
 def test_cal500s_later_rows_are_paired_as_a_model_of_its_first_rows_expects(assets):
-    cal500 = load_catalogue(Dataset(source="cal500"))
+    cal500 = load_catalogue(CatalogueSpec(source="cal500"))
     assert (cal500.supplied.shape, cal500.labels.shape) == ((440, 68), (440, 174))
     features, labels = scale(cal500.supplied), (cal500.labels - cal500.labels.mean()).to_numpy()
     fit = Ridge(300).fit(features[:150], labels[:150]).predict(features) @ labels.T

@@ -13,10 +13,10 @@ from memorability.errors import AssetError, InputError
 from memorability.hits import names, recipes
 from memorability.hits.catalogue import load_catalogue
 from memorability.hits.report import tables, verdict
-from memorability.hits.report.results import Results
+from memorability.hits.report.results import HitScores
 from memorability.hits.sound.title import describe, read_title
 from memorability.stages import hits as stages
-from memorability.study.params.hits import Dataset, HitsParams
+from memorability.study.params.hits import CatalogueSpec, HitsParams
 from memorability.study.params.load import load_params
 
 
@@ -89,7 +89,7 @@ def test_with_nothing_in_reach_a_stage_stops_and_keeps_its_files(clone, params):
 
 
 def test_a_catalogues_audio_and_an_extractors_options_decide_its_table(recorded, params):
-    dataset = Dataset(table="songs.csv", extractors=["whisper"])
+    dataset = CatalogueSpec(table="songs.csv", extractors=["whisper"])
     options = params.features["whisper"]
     recipe = recipes.extract_recipe(dataset, options)
     assert {"songs.csv", "-0.wav", "-43.wav"} <= set(recipe.files)
@@ -98,7 +98,7 @@ def test_a_catalogues_audio_and_an_extractors_options_decide_its_table(recorded,
 
 
 def test_an_unknown_extractor_is_refused_by_name(params):
-    hits = HitsParams(datasets={"own": Dataset(table="songs.csv", extractors=["wisper"])})
+    hits = HitsParams(datasets={"own": CatalogueSpec(table="songs.csv", extractors=["wisper"])})
     with pytest.raises(InputError, match=r"extractor wisper, which is not among.*whisper"):
         recipes.chosen_extractors(params.model_copy(update={"hits": hits}))
 
@@ -125,7 +125,7 @@ def test_memorability_against_views_agrees_with_the_authors_scores(root):
 
 
 def test_gains_fall_in_the_chapters_bins(root):
-    results = Results.read(root / "results/hits/ytmm")
+    results = HitScores.read(root / "results/hits/ytmm")
     gains = [-0.01, 0, 9.99, 10, 49.99, 50, 75]
     made = replace(results, labels=pd.DataFrame({"features": "generic", "gain": gains}))
     table = tables.gains_table(made).set_index(["features", "source"])
@@ -136,7 +136,7 @@ def test_gains_fall_in_the_chapters_bins(root):
 
 
 def test_the_verdict_follows_the_test_and_not_the_oracle(root):
-    results = Results.read(root / "results/hits/fma")
+    results = HitScores.read(root / "results/hits/fma")
     results.labels["found"] = results.labels["features"] == "human"
     assert (results.popularity["gain"] > 0).all()
     assert verdict.headline(results).startswith("There is no evidence")

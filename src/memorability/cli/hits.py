@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from memorability.study.params.features import SCHEMAS, Options
-from memorability.study.params.hits import MOST_SPLITS, Dataset, Protocol
+from memorability.study.params.hits import MOST_SPLITS, CatalogueSpec, Protocol
 
 _PROTOCOL = Protocol()
 
@@ -55,7 +55,7 @@ def hits(
     from memorability.hits.names import SCORED
     from memorability.hits.report import verdict
 
-    dataset = Dataset(
+    dataset = CatalogueSpec(
         table=str(catalogue),
         popularity=popularity,
         features=_items(features),

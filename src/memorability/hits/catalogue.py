@@ -14,11 +14,11 @@ from memorability.core.downloads.assets import Asset
 from memorability.hits.names import HIT, POPULARITY, SMALLEST_SUBSET
 from memorability.hits.sheet import listing
 from memorability.study.credits import artist_keys
-from memorability.study.params.hits import Dataset
+from memorability.study.params.hits import CatalogueSpec
 
 
 @dataclass(frozen=True)
-class Recording:
+class TitleAudio:
     """A title's audio. `place` names its row in errors."""
 
     id: str
@@ -44,7 +44,7 @@ class Catalogue:
     artists: Sequence[str] | None = None
     counts: np.ndarray | None = None
     dates: np.ndarray | None = None
-    recordings: Sequence[Recording] | None = None
+    recordings: Sequence[TitleAudio] | None = None
     shown: pd.DataFrame | None = None
     columns: dict[str, str] = field(default_factory=dict)
     unused: list[str] = field(default_factory=list)
@@ -68,7 +68,7 @@ class Catalogue:
         return f"{used} These were not used: {listing(self.unused)}." if self.unused else ""
 
 
-def load_catalogue(dataset: Dataset) -> Catalogue:
+def load_catalogue(dataset: CatalogueSpec) -> Catalogue:
     return importlib.import_module(f"memorability.{dataset.module}").load(dataset)
 
 

@@ -13,15 +13,17 @@ _EQUAL_WITHIN = 1e-7
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingHalf:
     """A training half's labels (titles, labels), its groups, and each label's balanced subset."""
 
     truth: np.ndarray
     groups: np.ndarray
     subsets: list[np.ndarray]
 
-    def of(self, labels: list[int]) -> "Training":
-        return Training(self.truth[:, labels], self.groups, [self.subsets[one] for one in labels])
+    def of(self, labels: list[int]) -> "TrainingHalf":
+        return TrainingHalf(
+            self.truth[:, labels], self.groups, [self.subsets[one] for one in labels]
+        )
 
 
 def balanced_subsets(
@@ -36,21 +38,21 @@ def balanced_subsets(
     return subsets
 
 
-def svm(training: Training, known: np.ndarray, new: np.ndarray) -> np.ndarray:
+def svm(training: TrainingHalf, known: np.ndarray, new: np.ndarray) -> np.ndarray:
     """Decisions (new titles, labels), from the features of the known and of the new titles."""
     kernel = SharedKernel(known)
     return kernel.decide(kernel.fit(training.truth, training.subsets), new)
 
 
 def corrected_svm(
-    training: Training, known: np.ndarray, first: np.ndarray, rng: np.random.Generator
+    training: TrainingHalf, known: np.ndarray, first: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """The correction scheme: a second SVM a label, on the `first` decisions for all labels."""
     return svm(training, held_out_decisions(training, SharedKernel(known), rng), first)
 
 
 def held_out_decisions(
-    training: Training, kernel: SharedKernel, rng: np.random.Generator
+    training: TrainingHalf, kernel: SharedKernel, rng: np.random.Generator
 ) -> np.ndarray:
     """Decisions for each training title by machines that saw neither it nor its group."""
     groups, codes = np.unique(training.groups, return_inverse=True)
@@ -64,7 +66,7 @@ def held_out_decisions(
     return decisions
 
 
-def boosting(training: Training, known: np.ndarray, new: np.ndarray) -> np.ndarray:
+def boosting(training: TrainingHalf, known: np.ndarray, new: np.ndarray) -> np.ndarray:
     """As `svm`, by AdaBoost on decision stumps, for a training half with one label.
 
     The stumps are scikit-learn's, which sorts every feature again in each round. Here it is once.

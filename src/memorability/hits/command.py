@@ -17,25 +17,25 @@ from memorability.hits import names
 from memorability.hits.catalogue import Catalogue, load_catalogue
 from memorability.hits.feature_sets import musical_sets, read_audio
 from memorability.hits.halvings import check_size
-from memorability.hits.report.results import Results
+from memorability.hits.report.results import HitScores
 from memorability.hits.sources.own_table import load_new
 from memorability.hits.steps.fit import write_scores
 from memorability.hits.steps.report import write_report
 from memorability.hits.steps.score import score_new
 from memorability.study.params.features import Options
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 
 RECORD = ".hits.json"
 _RESULTS = (*names.FIT_FILES, *names.REPORT_FILES)
 
 
 def run(
-    dataset: Dataset,
+    dataset: CatalogueSpec,
     protocol: Protocol,
     out: Path,
     extractors: Mapping[str, Options],
     new_file: Path | None,
-) -> tuple[Results, pd.DataFrame | None]:
+) -> tuple[HitScores, pd.DataFrame | None]:
     """The results, and the new songs' scores. A test that the folder holds is not run again."""
     table = Path(str(dataset.table))
     catalogue = load_catalogue(dataset)
@@ -69,14 +69,14 @@ def run(
             scored = score_new(catalogue, known, new, sets, out, protocol.seed)
             write_csv(staging / names.SCORED, scored)
         guard.publish(_files_of(staging), spare=inputs, recipe=recipe)
-    return Results.read(out), scored
+    return HitScores.read(out), scored
 
 
 def _files_of(folder: Path) -> dict[str, Path]:
     return {file.name: file for file in folder.iterdir() if file.is_file()}
 
 
-def _new_titles(dataset: Dataset, catalogue: Catalogue, path: Path) -> Catalogue:
+def _new_titles(dataset: CatalogueSpec, catalogue: Catalogue, path: Path) -> Catalogue:
     if names.HIT not in catalogue.labels or (
         catalogue.supplied is None and not catalogue.recordings
     ):

@@ -11,9 +11,9 @@ from memorability.core.progress import progress
 from memorability.errors import InputError
 from memorability.hits import classifiers, permutation, scores
 from memorability.hits.catalogue import Catalogue
-from memorability.hits.classifiers import Training, balanced_subsets
+from memorability.hits.classifiers import TrainingHalf, balanced_subsets
 from memorability.hits.feature_sets import CLAIM_ONLY, Sets, fixed_sets, with_topics
-from memorability.hits.groups import Groups, Split
+from memorability.hits.groups import Groups, Halving
 from memorability.hits.halvings import draw_halvings
 from memorability.hits.names import EXTRACTED, HIT, POPULARITY
 from memorability.study.params.hits import Protocol
@@ -46,7 +46,7 @@ def run_experiment(
     for index, split in progress(list(enumerate(halvings)), "halvings"):
         rng = np.random.default_rng([protocol.seed, index, 1])
         truth = labels[split.train].to_numpy()
-        training = Training(truth, groups.codes[split.train], balanced_subsets(truth, rng))
+        training = TrainingHalf(truth, groups.codes[split.train], balanced_subsets(truth, rng))
         orders = permutation.shuffles(groups.codes[split.test], protocol.permutations, rng)
         halves = {
             name: (features[split.train], features[split.test])
@@ -73,7 +73,7 @@ def run_experiment(
 
 
 def _decide_labels(
-    training: Training,
+    training: TrainingHalf,
     names: list[str],
     halves: dict[str, tuple[np.ndarray, np.ndarray]],
     rng: np.random.Generator,
@@ -96,7 +96,7 @@ def _decide_labels(
 
 
 def _decide_hits(
-    training: Training, halves: dict[str, tuple[np.ndarray, np.ndarray]], made: Decisions
+    training: TrainingHalf, halves: dict[str, tuple[np.ndarray, np.ndarray]], made: Decisions
 ) -> Decisions:
     decisions = {}
     for features, half in halves.items():
@@ -112,7 +112,7 @@ def _decide_hits(
 
 
 def _score_labels(
-    decisions: Decisions, labels: pd.DataFrame, split: Split, orders: np.ndarray
+    decisions: Decisions, labels: pd.DataFrame, split: Halving, orders: np.ndarray
 ) -> pd.DataFrame:
     columns = labels[[label for label, _ in decisions]].to_numpy()
     known, truth = columns[split.train], columns[split.test]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from memorability.hits.classifiers import Training, balanced_subsets, held_out_decisions
+from memorability.hits.classifiers import TrainingHalf, balanced_subsets, held_out_decisions
 from memorability.hits.feature_sets import Sets
 from memorability.hits.svm import SharedKernel
 
@@ -33,7 +33,7 @@ class Forecast:
         rows = np.sort(np.concatenate([rng.permutation(one)[:MOST_OF_A_CLASS] for one in classes]))
         stands_for = np.array([max(1, len(one) / MOST_OF_A_CLASS) for one in classes])
         truth = is_hit[rows, None]
-        training = Training(truth, groups[rows], balanced_subsets(truth, rng))
+        training = TrainingHalf(truth, groups[rows], balanced_subsets(truth, rng))
         self._svms, unseen = {}, []
         for name, features in sets.items():
             kernel = SharedKernel(features.values[rows])

@@ -18,7 +18,7 @@ _ENOUGH_GROUPS = 24
 
 
 @dataclass(frozen=True)
-class Split:
+class Halving:
     """Which titles train and which are tested. Some may do neither."""
 
     train: np.ndarray
@@ -66,10 +66,12 @@ class Groups:
         duets = Counter(zip(firm[titles].tolist(), firm[homes].tolist(), strict=True))
         return cls(songs, _join(firm, duets, hits), titles, artists, homes)
 
-    def split(self, train: np.ndarray) -> Split:
+    def split(self, train: np.ndarray) -> Halving:
         """Set aside the titles whose artists lie on both sides, unless that is most titles."""
         kept = ~self.astray(train)
-        return Split(train & kept, ~train & kept) if kept.mean() >= 0.5 else Split(train, ~train)
+        return (
+            Halving(train & kept, ~train & kept) if kept.mean() >= 0.5 else Halving(train, ~train)
+        )
 
     def astray(self, sides: np.ndarray) -> np.ndarray:
         """Which titles name an artist who is at home on another side."""
@@ -77,7 +79,7 @@ class Groups:
         astray[self.titles[sides[self.titles] != sides[self.homes]]] = True
         return astray
 
-    def on_both_sides(self, split: Split) -> int:
+    def on_both_sides(self, split: Halving) -> int:
         """How many artists a split trains on and tests on."""
         trained, tested = (self.artists[side[self.titles]] for side in (split.train, split.test))
         return len(np.intersect1d(trained, tested))

@@ -6,7 +6,7 @@ import pandas as pd
 from memorability.errors import InputError
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.copies import song_codes
-from memorability.hits.groups import Groups, Split
+from memorability.hits.groups import Groups, Halving
 from memorability.hits.names import SMALLEST_SUBSET
 from memorability.study.params.hits import Protocol
 
@@ -22,7 +22,7 @@ _FRUITLESS_DRAWS = 20
 
 def draw_halvings(
     catalogue: Catalogue, groups: Groups, protocol: Protocol
-) -> tuple[list[Split], pd.DataFrame]:
+) -> tuple[list[Halving], pd.DataFrame]:
     """The halvings, and the labels that are common enough in each."""
     check_size(catalogue, groups)
     truth = catalogue.labels.to_numpy()

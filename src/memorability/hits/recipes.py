@@ -7,7 +7,7 @@ from memorability.features.extraction.recipes import asset_checksums, rows_recip
 from memorability.hits.names import extracted_table
 from memorability.hits.sheet import audio_files, viewed_clips
 from memorability.study.params.features import Options
-from memorability.study.params.hits import Dataset, HitsParams
+from memorability.study.params.hits import CatalogueSpec, HitsParams
 from memorability.study.params.study import Params
 
 
@@ -22,18 +22,18 @@ def chosen_extractors(params: Params) -> dict[str, Options]:
     return {name: params.features[name] for name in names}
 
 
-def has_audio(dataset: Dataset) -> bool:
+def has_audio(dataset: CatalogueSpec) -> bool:
     return dataset.source == "ytmm" or bool(_own_audio(dataset))
 
 
-def downloads(dataset: Dataset, step: str) -> list[Asset]:
+def downloads(dataset: CatalogueSpec, step: str) -> list[Asset]:
     if step == "audio":
         clips = viewed_clips(dataset) if dataset.source == "ytmm" else []
         return [released_clip(clip.id, clip.sha256) for clip in clips]
     return [registry()[name] for name in dataset.assets]
 
 
-def audio_recipe(dataset: Dataset) -> Recipe:
+def audio_recipe(dataset: CatalogueSpec) -> Recipe:
     audio = _own_audio(dataset)
     return Recipe(
         settings={
@@ -46,7 +46,7 @@ def audio_recipe(dataset: Dataset) -> Recipe:
     )
 
 
-def extract_recipe(dataset: Dataset, options: Options) -> Recipe:
+def extract_recipe(dataset: CatalogueSpec, options: Options) -> Recipe:
     audio, rows = audio_recipe(dataset), rows_recipe(options, "pedalboard")
     return Recipe(
         settings={**audio.settings, **rows.settings},
@@ -56,14 +56,14 @@ def extract_recipe(dataset: Dataset, options: Options) -> Recipe:
     )
 
 
-def extracted_tables(name: str, dataset: Dataset) -> dict[str, str]:
+def extracted_tables(name: str, dataset: CatalogueSpec) -> dict[str, str]:
     """Each extractor's table. YTMM's titles are the study's clips, so it reads the study's."""
     if dataset.source == "ytmm":
         return {one: f"results/features/{one}.parquet" for one in dataset.extractors}
     return {one: f"results/hits/{name}/{extracted_table(one)}" for one in dataset.extractors}
 
 
-def fit_recipe(hits: HitsParams, dataset: Dataset, features: list[str]) -> Recipe:
+def fit_recipe(hits: HitsParams, dataset: CatalogueSpec, features: list[str]) -> Recipe:
     views = [clip.views for clip in viewed_clips(dataset)] if dataset.source == "ytmm" else []
     return Recipe(
         settings={
@@ -78,9 +78,9 @@ def fit_recipe(hits: HitsParams, dataset: Dataset, features: list[str]) -> Recip
     )
 
 
-def _own_table(dataset: Dataset) -> list[str]:
+def _own_table(dataset: CatalogueSpec) -> list[str]:
     return [str(dataset.table)] if dataset.source == "catalogue" else []
 
 
-def _own_audio(dataset: Dataset) -> list[str]:
+def _own_audio(dataset: CatalogueSpec) -> list[str]:
     return audio_files(dataset) if dataset.source == "catalogue" else []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memorability.core.names import on_disk
 from memorability.errors import InputError
 from memorability.study.manifest import ALIASES, read_manifest
-from memorability.study.params.hits import ROLES, Dataset
+from memorability.study.params.hits import ROLES, CatalogueSpec
 from memorability.study.tables.sheets import Row, column_name, read_rows
 
 # The training half's kernel matrix then takes 2.5 GB, and a label's copy of it up to 5 GB.
@@ -36,7 +36,7 @@ class ViewedClip(NamedTuple):
     place: str
 
 
-def viewed_clips(dataset: Dataset) -> list[ViewedClip]:
+def viewed_clips(dataset: CatalogueSpec) -> list[ViewedClip]:
     clips = []
     for entry in read_manifest(Path(str(dataset.table))):
         if entry.views is None or entry.clip_sha256 is None:
@@ -45,7 +45,7 @@ def viewed_clips(dataset: Dataset) -> list[ViewedClip]:
     return sorted(clips)
 
 
-def catalogue_rows(dataset: Dataset) -> Iterator[Row]:
+def catalogue_rows(dataset: CatalogueSpec) -> Iterator[Row]:
     path = Path(str(dataset.table))
     for count, row in enumerate(_rows(path, dataset), 1):
         if count > MAX_TITLES:
@@ -53,7 +53,7 @@ def catalogue_rows(dataset: Dataset) -> Iterator[Row]:
         yield row
 
 
-def find_columns(first: Row, dataset: Dataset, *, strict: bool = True) -> dict[str, str]:
+def find_columns(first: Row, dataset: CatalogueSpec, *, strict: bool = True) -> dict[str, str]:
     """The column of each role that the table has. If `strict`, one that was named must be there."""
     named = {role: column_name(getattr(dataset, role)) for role in ROLES}
     taken = {column for role, column in named.items() if column != role}
@@ -88,7 +88,7 @@ def audio_file(row: Row, column: str) -> Path:
     return on_disk(row.path.parent / row.text(column).replace("\\", "/"))
 
 
-def audio_files(dataset: Dataset) -> list[str]:
+def audio_files(dataset: CatalogueSpec) -> list[str]:
     """All of a catalogue's files. One without a `file` column is read no further than a row."""
     rows = catalogue_rows(dataset)
     first = next(rows)
@@ -96,7 +96,7 @@ def audio_files(dataset: Dataset) -> list[str]:
     return [str(audio_file(row, column)) for row in chain([first], rows)] if column else []
 
 
-def _rows(path: Path, dataset: Dataset) -> Iterator[Row]:
+def _rows(path: Path, dataset: CatalogueSpec) -> Iterator[Row]:
     """A header that names no expected column is still read, so that the error can list it."""
     named = [*(getattr(dataset, role) for role in ROLES), *dataset.features]
     rows = read_rows(path, one_of={*map(column_name, named), *chain(*_USUAL.values())})

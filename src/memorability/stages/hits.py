@@ -7,7 +7,7 @@ from memorability.core.progress import progress
 from memorability.core.receipts import Recipe, sign
 from memorability.hits.catalogue import load_catalogue
 from memorability.study.params.features import Options
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 
 
 def download(*, assets: list[Asset]) -> None:
@@ -15,7 +15,7 @@ def download(*, assets: list[Asset]) -> None:
         fetch(asset)
 
 
-def describe(*, features: Path, receipt: Path, dataset: Dataset, recipe: Recipe) -> None:
+def describe(*, features: Path, receipt: Path, dataset: CatalogueSpec, recipe: Recipe) -> None:
     from memorability.hits.halvings import check_size
     from memorability.hits.steps.audio import write_audio_features
 
@@ -27,7 +27,7 @@ def describe(*, features: Path, receipt: Path, dataset: Dataset, recipe: Recipe)
 
 
 def extract(
-    *, features: Path, receipt: Path, dataset: Dataset, options: Options, recipe: Recipe
+    *, features: Path, receipt: Path, dataset: CatalogueSpec, options: Options, recipe: Recipe
 ) -> None:
     from memorability.hits.steps.audio import write_extracted
 
@@ -40,7 +40,7 @@ def fit(
     *,
     scores: list[Path],
     receipt: Path,
-    dataset: Dataset,
+    dataset: CatalogueSpec,
     protocol: Protocol,
     tables: dict[str, Path],
     recipe: Recipe,
@@ -55,7 +55,7 @@ def fit(
 def report(
     *,
     folders: dict[str, Path],
-    datasets: dict[str, Dataset],
+    datasets: dict[str, CatalogueSpec],
     protocol: Protocol,
     parts: dict[str, list[str]],
 ) -> None:

@@ -11,7 +11,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from memorability.core.style import COLOURS, new_figure
 from memorability.hits.names import POPULARITY
-from memorability.hits.report.results import Results, words
+from memorability.hits.report.results import HitScores, words
 
 # A set keeps its colour in every figure and data set.
 _COLOUR = dict(zip(("generic", "specific", "supplied", "dummy", "lyrics"), COLOURS, strict=False))
@@ -21,7 +21,7 @@ _ROWS, _LETTERS = 10, 52
 _LOWEST_PERCENT = 0.1
 
 
-def ranked_figure(results: Results) -> Figure:
+def ranked_figure(results: HitScores) -> Figure:
     """Figure 10.3: min-F against its rank, on log-log axes."""
     figure, axes = _frame(results, "Labels ranked by min-F", "Rank of the label", "Min-F (%)")
     for percent, style in _curves(results):
@@ -33,7 +33,7 @@ def ranked_figure(results: Results) -> Figure:
     return figure
 
 
-def cumulated_figure(results: Results) -> Figure:
+def cumulated_figure(results: HitScores) -> Figure:
     """Figure 10.4: how many labels reach each min-F."""
     figure, axes = _frame(
         results, "Cumulated distribution of min-F", "Min-F (%)", "Labels that reach it (%)"
@@ -46,7 +46,7 @@ def cumulated_figure(results: Results) -> Figure:
     return figure
 
 
-def gain_figure(results: Results) -> Figure:
+def gain_figure(results: HitScores) -> Figure:
     """Figure 10.5: gain over the oracle against the size of the training set."""
     figure, axes = _frame(
         results,
@@ -78,7 +78,7 @@ def gain_figure(results: Results) -> Figure:
     return figure
 
 
-def _frame(results: Results, title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
+def _frame(results: HitScores, title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = new_figure(6.0, 3.8)
     axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
     absent = [features for features in ("generic", "specific") if not results.has(features)]
@@ -86,14 +86,14 @@ def _frame(results: Results, title: str, x_label: str, y_label: str) -> tuple[Fi
     return figure, axes
 
 
-def _sets(results: Results) -> Iterator[tuple[pd.DataFrame, dict]]:
+def _sets(results: HitScores) -> Iterator[tuple[pd.DataFrame, dict]]:
     extracted = zip(results.extracted, cycle(_EXTRACTED_COLOURS))
     for features, colour in [*_COLOUR.items(), *extracted]:
         if results.has(features):
             yield results.of(features), {"color": colour, "label": words(features)}
 
 
-def _curves(results: Results) -> Iterator[tuple[np.ndarray, dict]]:
+def _curves(results: HitScores) -> Iterator[tuple[np.ndarray, dict]]:
     """Each set's min-F in percent, then the oracle's."""
     for rows, style in _sets(results):
         yield 100 * rows["min_f"].to_numpy(), style
@@ -109,11 +109,11 @@ def _log_scale(axes: Axes, which: str, steps: tuple[int, ...]) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def verdict_figure(results: Results) -> Figure:
+def verdict_figure(results: HitScores) -> Figure:
     return _features_figure(results) if results.explains else _chance_figure(results)
 
 
-def _features_figure(results: Results) -> Figure:
+def _features_figure(results: HitScores) -> Figure:
     table = results.importance
     best_alone = table.index == table["auc_alone"].idxmax()
     rows = table[(table.index < _ROWS) | best_alone]
@@ -144,7 +144,7 @@ def _features_figure(results: Results) -> Figure:
     return figure
 
 
-def _chance_figure(results: Results) -> Figure:
+def _chance_figure(results: HitScores) -> Figure:
     popular = len(results.popularity) > 0
     rows: pd.DataFrame = results.popularity if popular else results.labels
     rows = rows.sort_values("lift", ascending=False, kind="stable")

@@ -3,13 +3,13 @@
 from typing import Any
 
 from memorability.hits.names import ALPHA
-from memorability.hits.report.results import Results
+from memorability.hits.report.results import HitScores
 
 # One feature does most of the work from this share of the full model's gain over chance.
 _MOST = 0.75
 
 
-def why(results: Results) -> str | None:
+def why(results: HitScores) -> str | None:
     if not results.explains:
         return None
     forecast = results.summary["forecast"]
@@ -26,7 +26,7 @@ def why(results: Results) -> str | None:
     )
 
 
-def future(results: Results) -> str | None:
+def future(results: HitScores) -> str | None:
     if not (test := (results.summary["forecast"] or {}).get("future")):
         return None
     undated = f" {test['undated']:,} titles with no year were left out of that test." * bool(
@@ -47,7 +47,7 @@ def future(results: Results) -> str | None:
     )
 
 
-def _on_the_future(results: Results, later: dict[str, Any], new: dict[str, Any] | None) -> str:
+def _on_the_future(results: HitScores, later: dict[str, Any], new: dict[str, Any] | None) -> str:
     if later["p_value"] > ALPHA:
         return "There is no evidence that the past tells the future's hits"
     if results.summary["artists"] and not (new and new["p_value"] <= ALPHA):

@@ -5,7 +5,7 @@ import pandas as pd
 from memorability.core.tables import escape_markdown, to_markdown
 from memorability.hits.names import ALPHA, SMALLEST_SUBSET
 from memorability.hits.report import verdict
-from memorability.hits.report.results import Results, musical, words
+from memorability.hits.report.results import HitScores, musical, words
 from memorability.hits.report.tables import (
     calibration_table,
     evidence_table,
@@ -13,7 +13,7 @@ from memorability.hits.report.tables import (
     importance_table,
     popularity_table,
 )
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 
 _BEST_LABELS, _BEST_FEATURES = 10, 20
 # What each extractor of the main study is made of, stand-ins included.
@@ -31,7 +31,7 @@ _CREDITS = {
 }
 
 
-def summary_page(name: str, results: Results, parts: Parts) -> str:
+def summary_page(name: str, results: HitScores, parts: Parts) -> str:
     """What results/README.md shows of a data set."""
     return _joined(
         [*_opening(name, results, parts), "[All tables and figures, and the method](README.md)"]
@@ -40,9 +40,9 @@ def summary_page(name: str, results: Results, parts: Parts) -> str:
 
 def page(
     name: str,
-    dataset: Dataset,
+    dataset: CatalogueSpec,
     protocol: Protocol,
-    results: Results,
+    results: HitScores,
     views: pd.DataFrame | None,
     parts: Parts,
 ) -> str:
@@ -73,7 +73,7 @@ def _joined(blocks: list[str]) -> str:
     return "\n\n".join(block.strip() for block in blocks) + "\n"
 
 
-def _opening(name: str, results: Results, parts: Parts) -> list[str]:
+def _opening(name: str, results: HitScores, parts: Parts) -> list[str]:
     headline, *rest = map(escape_markdown, verdict.short(results))
     return [
         f"# Hit Song Science: {escape_markdown(name)}",
@@ -87,7 +87,7 @@ def _opening(name: str, results: Results, parts: Parts) -> list[str]:
     ]
 
 
-def _forecast(results: Results) -> list[str]:
+def _forecast(results: HitScores) -> list[str]:
     if not (forecast := results.summary["forecast"]):
         return []
     duets = forecast["duets_across_folds"]
@@ -110,7 +110,7 @@ def _forecast(results: Results) -> list[str]:
     ]
 
 
-def _method(dataset: Dataset, protocol: Protocol, results: Results) -> list[str]:
+def _method(dataset: CatalogueSpec, protocol: Protocol, results: HitScores) -> list[str]:
     summary = results.summary
     sizes = "; ".join(f"{words(name)}, {size}" for name, size in summary["features"].items())
     columns = "; ".join(f"{role}, {name}" for role, name in summary["columns"].items())
@@ -134,7 +134,7 @@ def _method(dataset: Dataset, protocol: Protocol, results: Results) -> list[str]
     ]
 
 
-def _evidence(results: Results) -> list[str]:
+def _evidence(results: HitScores) -> list[str]:
     others = musical(results.others)
     best = others.sort_values("lift", ascending=False, kind="stable").drop_duplicates("label")
     sections = {

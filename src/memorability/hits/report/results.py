@@ -38,7 +38,7 @@ def musical(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 @dataclass(frozen=True)
-class Results:
+class HitScores:
     """`labels` gains three columns: `gain` over the oracle and `lift` over chance, in points, and
     whether the label was `found`, that is, passed the corrected permutation test."""
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from memorability.hits.names import LEVELS, POPULARITY
-from memorability.hits.report.results import ABSENT, WORDS, Results, words
+from memorability.hits.report.results import ABSENT, WORDS, HitScores, words
 
 # From Pachet's "Hit Song Science" (Music Data Mining, chapter 10).
 # Table 10.1: labels by their gain over the oracle, in min-F points.
@@ -22,7 +22,7 @@ POPULARITY_MIN_F = {
 }
 
 
-def gains_table(results: Results) -> pd.DataFrame:
+def gains_table(results: HitScores) -> pd.DataFrame:
     """Table 10.1. A column holds the gains from its number up to the next."""
     columns = [*map(str, GAINS), "below 0"]
     edges = [-np.inf, *reversed(GAINS), np.inf]
@@ -39,7 +39,7 @@ def gains_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["features", "source", *columns], dtype=object)
 
 
-def popularity_table(results: Results) -> pd.DataFrame:
+def popularity_table(results: HitScores) -> pd.DataFrame:
     """Table 10.2, min-F in percent, with a row a feature set."""
     scored = results.popularity
     ours = {(row.label, row.features): row.min_f for row in scored.itertuples()}
@@ -57,12 +57,12 @@ def popularity_table(results: Results) -> pd.DataFrame:
     return pd.DataFrame(rows, dtype=object)
 
 
-def importance_table(results: Results, count: int) -> pd.DataFrame:
+def importance_table(results: HitScores, count: int) -> pd.DataFrame:
     table = results.importance.head(count)
     return table.assign(features=table["features"].map(words))
 
 
-def calibration_table(results: Results) -> pd.DataFrame:
+def calibration_table(results: HitScores) -> pd.DataFrame:
     """Held-out probabilities in steps of 0.2, beside how often those titles were hits."""
     titles = results.held_out
     steps = (5 * titles["probability"]).astype(int).clip(upper=4)

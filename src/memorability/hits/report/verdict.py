@@ -4,11 +4,11 @@ import pandas as pd
 
 from memorability.hits.names import ALPHA, NO_EVIDENCE
 from memorability.hits.report import forecast_words
-from memorability.hits.report.results import ABSENT, Results, musical, words
+from memorability.hits.report.results import ABSENT, HitScores, musical, words
 from memorability.hits.sheet import listing
 
 
-def short(results: Results) -> list[str]:
+def short(results: HitScores) -> list[str]:
     """The headline, why, and whether it holds for the future."""
     if results.popularity.empty:
         return list(filter(None, [headline(results), _other_labels(results)]))
@@ -16,7 +16,7 @@ def short(results: Results) -> list[str]:
     return [line for line in lines if line]
 
 
-def headline(results: Results) -> str:
+def headline(results: HitScores) -> str:
     scored = results.popularity
     acoustic = musical(scored)
     if scored.empty:
@@ -36,7 +36,7 @@ def headline(results: Results) -> str:
     )
 
 
-def findings(results: Results, views: pd.DataFrame | None) -> list[str]:
+def findings(results: HitScores, views: pd.DataFrame | None) -> list[str]:
     """What supports or limits the headline."""
     lines = [
         None if results.popularity.empty else _other_labels(results),
@@ -78,7 +78,7 @@ def _score(row: pd.Series) -> str:
     )
 
 
-def _other_labels(results: Results) -> str | None:
+def _other_labels(results: HitScores) -> str | None:
     if results.others.empty:
         return "No other label shows what the method can learn from these titles."
     rows = musical(results.others)
@@ -92,7 +92,7 @@ def _other_labels(results: Results) -> str | None:
     )
 
 
-def _other_set(results: Results, features: str) -> str | None:
+def _other_set(results: HitScores, features: str) -> str | None:
     rows = results.popularity[results.popularity["features"] == features]
     if rows.empty:
         return None
@@ -107,7 +107,7 @@ def _other_set(results: Results, features: str) -> str | None:
     return line
 
 
-def _oracle_trap(results: Results) -> str | None:
+def _oracle_trap(results: HitScores) -> str | None:
     unfound = results.labels[~results.labels["found"]]
     if not (beating := unfound[unfound["gain"] > 0]).size:
         return None
@@ -118,7 +118,7 @@ def _oracle_trap(results: Results) -> str | None:
     )
 
 
-def _earlier_claim(results: Results) -> str | None:
+def _earlier_claim(results: HitScores) -> str | None:
     rows = results.claim[~results.claim["features"].isin(["human", "dummy"])]
     if rows.empty:
         return None
@@ -146,7 +146,7 @@ def _memorability(views: pd.DataFrame | None) -> str | None:
     )
 
 
-def _copies(results: Results) -> str | None:
+def _copies(results: HitScores) -> str | None:
     titles, songs = results.summary["titles"], results.summary["songs"]
     if titles == songs:
         return None
@@ -156,7 +156,7 @@ def _copies(results: Results) -> str | None:
     )
 
 
-def _artists(results: Results) -> str:
+def _artists(results: HitScores) -> str:
     summary = results.summary
     if not (count := summary["artists"]):
         return (
@@ -174,7 +174,7 @@ def _artists(results: Results) -> str:
     return line
 
 
-def _unused(results: Results) -> str | None:
+def _unused(results: HitScores) -> str | None:
     unused = results.summary["unused_columns"]
     hint = "" if results.has("supplied") else " To learn from some, name them with --features."
     return f"Columns not used: {listing(unused)}.{hint}" if unused else None

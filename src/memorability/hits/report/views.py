@@ -9,13 +9,13 @@ from scipy import stats
 from memorability.errors import InputError
 from memorability.hits.sheet import viewed_clips
 from memorability.study.measures.labels import scores
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 from memorability.study.trials import read_trials
 
 _FEWEST_CLIPS = 10
 
 
-def memorability_and_views(dataset: Dataset, protocol: Protocol) -> pd.DataFrame:
+def memorability_and_views(dataset: CatalogueSpec, protocol: Protocol) -> pd.DataFrame:
     """One row: Spearman's correlation, its 95% interval and its two-sided permutation p-value."""
     views = {clip.id: clip.views for clip in viewed_clips(dataset)}
     clips = scores(pd.DataFrame(read_trials(Path(str(dataset.trials)), known=views)))

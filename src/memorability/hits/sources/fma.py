@@ -7,13 +7,13 @@ import pandas as pd
 from memorability.core.downloads.assets import fetch
 from memorability.hits.catalogue import Catalogue, popularity_labels, tag_labels, thirds
 from memorability.study.credits import parse_dates
-from memorability.study.params.hits import Dataset
+from memorability.study.params.hits import CatalogueSpec
 
 # The table gives genres by number, and names only these two.
 _GENRE_NAMES = {12: "rock", 21: "hip-hop"}
 
 
-def load(dataset: Dataset) -> Catalogue:
+def load(dataset: CatalogueSpec) -> Catalogue:
     tracks_file, features_file = map(fetch, dataset.assets)
     features = pd.read_json(features_file, precise_float=True).set_index("track_id")
     tracks = pd.read_csv(tracks_file, index_col="track_id", keep_default_na=False)

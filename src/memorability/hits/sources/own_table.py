@@ -11,7 +11,7 @@ import pandas as pd
 
 from memorability.audio.folders import SUFFIXES, audio_files
 from memorability.errors import InputError
-from memorability.hits.catalogue import Catalogue, Recording, popularity_labels, tag_labels, thirds
+from memorability.hits.catalogue import Catalogue, TitleAudio, popularity_labels, tag_labels, thirds
 from memorability.hits.names import LEVELS
 from memorability.hits.sheet import (
     audio_file,
@@ -21,7 +21,7 @@ from memorability.hits.sheet import (
     missing_column,
 )
 from memorability.study.credits import parse_dates, tag_keys
-from memorability.study.params.hits import Dataset
+from memorability.study.params.hits import CatalogueSpec
 from memorability.study.tables.sheets import Row, column_name
 
 MAX_LABELS = 2_000
@@ -38,7 +38,7 @@ _LEVEL_WORDS = (
 _NAMING = ("id", "title", "artist", "file")
 
 
-def load(dataset: Dataset) -> Catalogue:
+def load(dataset: CatalogueSpec) -> Catalogue:
     remaining = catalogue_rows(dataset)
     first = next(remaining)
     columns = find_columns(first, dataset)
@@ -80,7 +80,7 @@ def load(dataset: Dataset) -> Catalogue:
     )
 
 
-def load_new(dataset: Dataset, known: Catalogue) -> Catalogue:
+def load_new(dataset: CatalogueSpec, known: Catalogue) -> Catalogue:
     """New titles to score, with the `known` catalogue's features, their audio, or both."""
     path = Path(str(dataset.table))
     if path.is_dir() or path.suffix.lower() in SUFFIXES:
@@ -116,11 +116,11 @@ def _audio_alone(path: Path, known: Catalogue) -> Catalogue:
     if not (files := audio_files(path) if path.is_dir() else [path]):
         raise InputError(f"{path}: it holds no audio files")
     shown = pd.DataFrame({"file": list(map(str, files))})
-    recordings = [Recording(str(file), str(path), file) for file in files]
+    recordings = [TitleAudio(str(file), str(path), file) for file in files]
     return Catalogue(str(path), shown[[]], recordings=recordings, shown=shown)
 
 
-def _feature_columns(first: Row, dataset: Dataset, columns: dict[str, str]) -> list[str]:
+def _feature_columns(first: Row, dataset: CatalogueSpec, columns: dict[str, str]) -> list[str]:
     free = [name for name in first.cells if name and name not in columns.values()]
     if not dataset.features:
         free = [name for name in free if name.startswith("feature_")]
@@ -239,12 +239,12 @@ def _dates(rows: list[Row], column: str | None, *, named: bool) -> np.ndarray | 
 
 def _recordings(
     rows: list[Row], column: str | None, ids: list[str] | None
-) -> list[Recording] | None:
+) -> list[TitleAudio] | None:
     if column is None:
         return None
     names = ids if ids and len(set(ids)) == len(ids) else [row.text(column) for row in rows]
     return [
-        Recording(name, row.place, audio_file(row, column))
+        TitleAudio(name, row.place, audio_file(row, column))
         for name, row in zip(names, rows, strict=True)
     ]
 

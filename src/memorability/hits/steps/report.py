@@ -7,15 +7,15 @@ from memorability.core.style import save_figure
 from memorability.core.tables import write_table
 from memorability.hits.report import figures, tables
 from memorability.hits.report.page import Parts, page, summary_page
-from memorability.hits.report.results import Results
+from memorability.hits.report.results import HitScores
 from memorability.hits.report.views import memorability_and_views
-from memorability.study.params.hits import Dataset, Protocol
+from memorability.study.params.hits import CatalogueSpec, Protocol
 
 
 def write_report(
-    name: str, dataset: Dataset, protocol: Protocol, folder: Path, parts: Parts
+    name: str, dataset: CatalogueSpec, protocol: Protocol, folder: Path, parts: Parts
 ) -> None:
-    results = Results.read(folder)
+    results = HitScores.read(folder)
     views = memorability_and_views(dataset, protocol) if dataset.trials else None
     if views is not None:
         write_table(folder / "memorability", views)

@@ -19,7 +19,7 @@ _KEYS = {
 }
 
 
-class Dataset(Section):
+class CatalogueSpec(Section):
     source: Literal["catalogue", "ytmm", "fma", "cal500"] = "catalogue"
     table: UserPath | None = None
     trials: UserPath | None = None
@@ -59,4 +59,4 @@ class Protocol(Section):
 
 
 class HitsParams(Protocol):
-    datasets: dict[Name, Dataset] = Field(default_factory=dict)
+    datasets: dict[Name, CatalogueSpec] = Field(default_factory=dict)
