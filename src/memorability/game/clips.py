@@ -112,6 +112,7 @@ def _clip(prepared: Prepared) -> Clip:
         source=entry.url or writable(Path(str(entry.file)).name),
         source_start_s=start_s,
         source_end_s=end_s,
+        source_sha256=prepared.checksum,
         group=entry.group,
         views=entry.views,
         country=entry.country,

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from memorability.audio.format import CLIP_SECONDS
+from memorability.game.dealer import Dealer
+from memorability.game.schedule import item_roles
 from memorability.game.settings import Recipe
 from memorability.study.trials import Slot
 
@@ -16,6 +18,8 @@ FOUND_AUDIO = "found-audio.csv"
 LISTENING_RATE = 44_100
 # The tune of each practice slot. These slots count up to -1.
 PRACTICE = (0, 1, 0, 2, 1)
+# A rough allowance for the sound check and practice.
+PREPARING_MINUTES = 2
 
 Answer = Literal["new", "repeat", "known", "skipped"]
 
@@ -33,6 +37,16 @@ class Clip(BaseModel):
     group: str | None = None
     views: int | None = None
     country: str | None = None
+    source_sha256: str | None = None
+    fixed_role: str | None = None
+    stratum: str | None = None
+    columns: dict[str, str] = {}
+
+    def row(self) -> dict[str, Any]:
+        """As a manifest describes it, with the other columns of the one that it came from."""
+        inner = {"peak", "seconds", "source_sha256", "fixed_role", "stratum", "columns"}
+        own = self.model_dump(exclude=inner)
+        return own | {name: cell for name, cell in self.columns.items() if name not in own}
 
 
 class Design(BaseModel):
@@ -53,10 +67,17 @@ class Design(BaseModel):
     def clip_s(self) -> float:
         return fmean(clip.seconds for clip in self.clips)
 
+    def dealer(self) -> Dealer:
+        fixed, strata = zip(*((clip.fixed_role, clip.stratum) for clip in self.clips), strict=True)
+        return Dealer(len(self.clips), item_roles(self.schedule), fixed, strata)
+
     def differences(self, other: "Design") -> list[str]:
         """The parts in which participants of the two designs would not play the same game."""
         mine, theirs = (
-            dict(design) | {"clips": {(clip.clip_id, clip.file) for clip in design.clips}}
+            dict(design)
+            | {"clips": {(clip.clip_id, clip.file) for clip in design.clips}}
+            | {"roles": {(clip.clip_id, clip.fixed_role) for clip in design.clips if clip.fixed_role}}
+            | {"balance": {(clip.clip_id, clip.stratum) for clip in design.clips if clip.stratum}}
             for design in (self, other)
         )
         return [part for part in mine if part != "recipe" and mine[part] != theirs[part]]

@@ -4,8 +4,8 @@ An item is a place for a clip. A filler has one slot; every other item has two.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,11 @@ from memorability.errors import InputError
 from memorability.resources import project_file
 from memorability.study.trials import ROLES, Slot, read_schedule
 
-TARGET_ROLES = ROLES[2:]
+FOIL_ROLES, TARGET_ROLES = ROLES[:2], ROLES[2:]
+TARGET, FOIL = "target", "foil"
+# What a manifest may fix a clip as, and the roles that it can then be dealt.
+FIXED_ROLES = {TARGET: TARGET_ROLES, FOIL: FOIL_ROLES} | {role: (role,) for role in ROLES}
+FEWEST_CANDIDATES, MOST_CANDIDATES = 2, 12
 FEWEST_ITEMS, PAPER_ITEMS, MOST_ITEMS = 8, 235, 2000
 _PAPER_SLOTS, _PAPER_STAGES = 405, 3
 # The paper's Table 1: items, and the shortest and longest interval. The roles with the least
@@ -27,10 +31,16 @@ _REPEATS = {
 }
 _WITHIN_A_STAGE = ("vigilance", "short")
 _SHORTEST_STAGE = 20
+_FEWEST_FOILS, _LEAD_IN, _ATTEMPTS = 6, 2, 500
 
 
 def choose_schedule(
-    n_clips: int, *, items: int | None = None, file: Path | None = None, seed: int = 0
+    n_clips: int,
+    *,
+    items: int | None = None,
+    file: Path | None = None,
+    seed: int = 0,
+    fixed: Sequence[str | None] = (),
 ) -> list[Slot]:
     """The schedule for a pool of clips. Unless told otherwise it is no longer than the paper's."""
     if file and items:
@@ -38,23 +48,55 @@ def choose_schedule(
     if file:
         schedule = load_schedule(file)
     else:
-        schedule = make_schedule(items or min(n_clips, PAPER_ITEMS), seed=seed)
+        schedule = make_schedule(items or min(n_clips, PAPER_ITEMS), seed=seed, fixed=fixed)
     if (needed := len(item_roles(schedule))) > n_clips:
         raise InputError(f"the schedule has {needed} items, and there are only {n_clips} clips")
     return schedule
 
 
-def make_schedule(items: int, *, seed: int = 0) -> list[Slot]:
-    """The paper's schedule for 235 items, else one with its shares of roles."""
-    if items == PAPER_ITEMS:
+def make_schedule(items: int, *, seed: int = 0, fixed: Sequence[str | None] = ()) -> list[Slot]:
+    """The paper's schedule for 235 items, else its shares of roles, as far as `fixed` allows."""
+    if items == PAPER_ITEMS and not any(fixed):
         return load_schedule(project_file("data/ytmm/schedule.csv"))
     if not FEWEST_ITEMS <= items <= MOST_ITEMS:
         raise InputError(f"a game needs {FEWEST_ITEMS} to {MOST_ITEMS} clips, not {items}")
     counts = {role: round(n * items / PAPER_ITEMS) for role, (n, _, _) in _REPEATS.items()}
-    rng = np.random.default_rng(seed)
-    while not (schedule := _try_placing(counts, items + sum(counts.values()), rng)):
-        pass
-    return schedule
+    if any(fixed):
+        counts = _counts_for(fixed, items)
+    n_slots = items + sum(counts.values())
+    n_stages = max(
+        min(_PAPER_STAGES, n_slots // _SHORTEST_STAGE),
+        math.ceil(n_slots * _PAPER_STAGES / _PAPER_SLOTS),
+    )
+    # Forgetting follows the logarithm of the interval, so a short game shrinks that.
+    power = min(1, math.log(n_slots) / math.log(_PAPER_SLOTS))
+    repeats = {
+        role: (counts[role], round(shortest**power), round(longest**power))
+        for role, (_, shortest, longest) in _REPEATS.items()
+    }
+    return _placed(repeats, 1 + np.arange(n_slots) * n_stages // n_slots, seed)
+
+
+def foil_counts(candidates: int) -> range:
+    """How many foils a listener test can do with, up to as many as it takes unless told."""
+    if not FEWEST_CANDIDATES <= candidates <= MOST_CANDIDATES:
+        raise InputError(
+            f"a listener test takes {FEWEST_CANDIDATES} to {MOST_CANDIDATES} candidates, "
+            f"not {candidates}"
+        )
+    return range(max(_FEWEST_FOILS, candidates), 16 + 2 * candidates)
+
+
+def listener_schedule(candidates: int, foils: int, *, seed: int = 0) -> list[Slot]:
+    """One stage, in which every candidate comes back late, and a fifth of the foils soon."""
+    if foils < (fewest := foil_counts(candidates)[0]):
+        raise InputError(f"{candidates} candidates need at least {fewest} foils, not {foils}")
+    repeated = max(2, foils // 5)
+    n_slots = 2 * candidates + foils + repeated
+    late = candidates, n_slots // 4, n_slots * 3 // 5
+    repeats = {"short": late, "vigilance": (repeated, 2, n_slots // 6 + 1)}
+    # Nobody takes the opening sounds for repeats, so no candidate is among them.
+    return _placed(repeats, np.ones(n_slots, int), seed, lead_in=_LEAD_IN)
 
 
 def load_schedule(path: Path) -> list[Slot]:
@@ -97,23 +139,51 @@ def stage_starts(schedule: Sequence[Slot]) -> dict[int, int]:
     return {slot.stage: slot.slot for slot in reversed(schedule)}
 
 
-def _try_placing(counts: dict[str, int], n_slots: int, rng: np.random.Generator) -> list[Slot]:
-    """Put each pair in free slots at random, and fillers in the rest. Empty at a dead end."""
-    n_stages = max(
-        min(_PAPER_STAGES, n_slots // _SHORTEST_STAGE),
-        math.ceil(n_slots * _PAPER_STAGES / _PAPER_SLOTS),
+def _counts_for(fixed: Sequence[str | None], items: int) -> dict[str, int]:
+    """The items of each repeated role. Clips share out the roles open to them as in the paper."""
+    paper, counts = Counter(item_roles(make_schedule(PAPER_ITEMS))), Counter[str]()
+    pools = Counter(sorted(fixed, key=str))
+    for name, size in zip(pools, _shared_out(items, list(pools.values())), strict=True):
+        roles = FIXED_ROLES.get(name or "", ROLES)
+        shares = _shared_out(size, [paper[role] for role in roles])
+        counts.update(dict(zip(roles, shares, strict=True)))
+    if not any(counts[role] for role in TARGET_ROLES):
+        raise InputError(f"no clip can be a target: give some the role {TARGET}, or none")
+    return {role: counts[role] for role in _REPEATS}
+
+
+def _shared_out(total: int, weights: Sequence[int]) -> list[int]:
+    return np.diff(np.rint(total * np.cumsum([0, *weights]) / sum(weights))).astype(int).tolist()
+
+
+def _placed(
+    repeats: Mapping[str, tuple[int, int, int]], stages: np.ndarray, seed: int, lead_in: int = 0
+) -> list[Slot]:
+    """`repeats` has each role's items and range of intervals, and `stages` each slot's stage."""
+    rng = np.random.default_rng(seed)
+    for _ in range(_ATTEMPTS):
+        if schedule := _try_placing(repeats, stages, lead_in, rng):
+            return schedule
+    raise InputError(
+        "the clips' roles leave too few fillers to put between the repeats. "
+        "Add clips with the role filler, or give a --schedule of your own"
     )
-    stages = 1 + np.arange(n_slots) * n_stages // n_slots
-    # Forgetting follows the logarithm of the interval, so a short game shrinks that.
-    power = min(1, math.log(n_slots) / math.log(_PAPER_SLOTS))
+
+
+def _try_placing(
+    repeats: Mapping[str, tuple[int, int, int]],
+    stages: np.ndarray,
+    lead_in: int,
+    rng: np.random.Generator,
+) -> list[Slot]:
+    """Put each pair in free slots at random, and fillers in the rest. Empty at a dead end."""
     schedule = [Slot(slot, int(stage), slot, "filler") for slot, stage in enumerate(stages)]
-    free = np.ones(n_slots, bool)
-    for role, count in counts.items():
-        shortest, longest = (round(interval**power) for interval in _REPEATS[role][1:])
+    free = np.arange(len(stages)) >= lead_in
+    for role, (count, shortest, longest) in repeats.items():
         for index in range(count):
             allowed = free.copy()
             if role in _WITHIN_A_STAGE:
-                allowed &= stages == 1 + index % n_stages
+                allowed &= stages == 1 + index % stages[-1]
             if not (pair := _free_pair(np.flatnonzero(allowed), shortest, longest, rng)):
                 return []
             for slot in pair:
