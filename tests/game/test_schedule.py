@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from memorability.errors import InputError
 from memorability.game.dealer import Dealer
 from memorability.game.schedule import (
+    FIXED_ROLES,
     TARGET_ROLES,
     choose_schedule,
     item_roles,
@@ -117,3 +118,36 @@ def test_deals_differ_and_share_out_each_interval():
     for role in TARGET_ROLES:
         # Plain shuffling leaves the clips about 20 to 40 apart.
         assert np.ptp(np.bincount(deals[:, roles == role].ravel(), minlength=235)) <= 4
+
+
+@given(st.integers(4, 30), st.integers(0, 30), st.integers(0, 3), st.integers(0, 3))
+def test_fixed_roles_shape_the_schedule_and_hold_in_every_deal(targets, free, long, vigilance):
+    fixed = ["target"] * targets + ["foil"] * (targets + 2 * long) + [None] * free
+    fixed += ["long"] * long + ["vigilance"] * vigilance
+    roles = item_roles(make_schedule(len(fixed), fixed=fixed))
+    dealer, rng = Dealer(len(fixed), roles, fixed), np.random.default_rng(0)
+    for _ in range(3):
+        dealer.count(deal := dealer.deal(rng))
+        assert sorted(deal) == list(range(len(fixed)))
+        for clip, role in zip(deal, roles, strict=True):
+            assert role in FIXED_ROLES.get(fixed[clip], [role])
+
+
+def test_roles_that_cannot_be_played_are_refused():
+    with pytest.raises(InputError, match="no clip can be a target"):
+        make_schedule(10, fixed=["foil"] * 10)
+    with pytest.raises(InputError, match="too few fillers"):
+        make_schedule(40, fixed=["long"] * 40)
+    with pytest.raises(InputError, match=r"2 items of the role filler, .* only 1"):
+        dealer = Dealer(3, ["short", "filler", "filler"], ["target", "target", None])
+        dealer.deal(np.random.default_rng(0))
+
+
+def test_each_stratum_has_its_share_of_the_targets_in_every_deal():
+    roles, strata = np.array(item_roles(make_schedule(19))), np.repeat(["a", "a", "b", "c"], 10)
+    dealer, rng, targets = Dealer(40, roles, strata=list(strata)), np.random.default_rng(0), []
+    for _ in range(40):
+        dealer.count(deal := dealer.deal(rng))
+        targets.append(np.array(deal)[np.isin(roles, TARGET_ROLES)])
+        assert Counter(strata[targets[-1]]) == {"a": 6, "b": 3, "c": 3}
+    assert set(np.bincount(np.ravel(targets))) == {12}

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from memorability.errors import InputError
+
 app = typer.Typer(help="Collect memorability labels with the memory game.", no_args_is_help=True)
 
 _GAME = Path("game")
@@ -34,6 +36,15 @@ def serve(
         Argument(help="A folder of audio or a manifest. Leave it out to go on with a game."),
     ] = None,
     folder: Folder = _GAME,
+    test: Annotated[
+        bool | None, Option(help="A listener test: which of 2 to 12 clips is recognised best?")
+    ] = None,
+    foils: Annotated[
+        Path | None, Option(help="A test's other sounds. [default: synthesised]")
+    ] = None,
+    balance: Annotated[
+        str | None, Option(help="A manifest's column to balance in each deal.")
+    ] = None,
     host: Annotated[str | None, Option(help="Where to listen. [default: 127.0.0.1]")] = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, help="0 takes any free port. [default: 8000]")
@@ -55,7 +66,7 @@ def serve(
     cookies: Annotated[Path | None, Option(help="A cookies.txt for YouTube.")] = None,
     title: Annotated[str | None, Option(help="The study's name.")] = None,
     contact: Annotated[str | None, Option(help="Whom participants can ask for help.")] = None,
-    service: Annotated[str | None, Option(help="none, prolific, sona or mturk.")] = None,
+    service: Annotated[str | None, Option(help="none, prolific or sona.")] = None,
     completion_code: Annotated[str | None, Option(help="One code for all.")] = None,
     return_url: Annotated[
         str | None, Option(help="Where people go at the end. {id} and {code} are filled in.")
@@ -113,31 +124,36 @@ def backup(target: Annotated[Path, Argument(help="A new folder.")], folder: Fold
 
 @app.command()
 def plan(
-    clips: Annotated[int, Option(min=1, help="How many clips need a score.")] = 235,
+    clips: Annotated[
+        int | None, Option(min=1, help="How many clips need a score. [default: 235]")
+    ] = None,
     reliability: Annotated[float, Option(help="The wanted reliability of the scores.")] = 0.9,
+    people: Annotated[
+        int | None, Option(min=1, max=10**6, help="Say what so many people achieve.")
+    ] = None,
+    minutes: Annotated[float | None, Option(min=0, help="The time that each can give.")] = None,
+    candidates: Annotated[
+        int | None,
+        Option(help="Plan a listener test. [default with --people and no --clips: 5]"),
+    ] = None,
     items: Items = None,
     schedule: Schedule = None,
     pilot: Annotated[
         Path | None, Option(help="A game's folder to plan from. [default: the paper's data]")
     ] = None,
 ) -> None:
-    """Say how many participants a wanted reliability needs."""
+    """Say how many participants a wanted reliability needs, or what so many achieve."""
     from memorability.game import planning
-    from memorability.game.design import playing_minutes
-    from memorability.game.schedule import choose_schedule
-    from memorability.game.settings import Recipe
-    from memorability.game.summary import too_few
+    from memorability.game.schedule import FEWEST_ITEMS, PAPER_ITEMS
 
-    slots = choose_schedule(clips, items=items, file=schedule)
-    evidence = planning.pilot_evidence(pilot) if pilot else planning.paper_evidence()
-    needed = planning.plan(clips, slots, reliability, evidence)
-    minutes = playing_minutes(slots, gap_s=Recipe().gap_s, break_s=Recipe().break_s)
-    print(
-        f"Recruit {needed.recruited} participants, for {len(slots)} slots each "
-        f"(about {minutes:.0f} min at the paper's pace).\n"
-        f"About {needed.kept} will pass, giving {needed.trials_a_clip:.0f} trials a clip: "
-        f"reliability {needed.reliability:.2f}, split-half consistency {needed.consistency:.2f}.\n"
-        f"This assumes clips and listeners like those of the {'pilot' if pilot else 'paper'}."
-    )
-    if warning := too_few(clips):
-        print(warning)
+    if minutes is not None and (items or schedule):
+        raise InputError("--minutes chooses the items; leave out --items and --schedule")
+    if candidates is None and (clips < FEWEST_ITEMS if clips else people):
+        candidates, clips = clips or 5, None
+    if candidates is None:
+        clips = clips or PAPER_ITEMS
+        print(planning.game_plan(clips, reliability, people, minutes, items, schedule, pilot))
+    elif clips or schedule or pilot:
+        raise InputError("a listener test is planned without --clips, --schedule and --pilot")
+    else:
+        print(planning.listener_plan(candidates, people, minutes, items))

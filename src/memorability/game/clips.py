@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from memorability.audio.decode import audio_files
-from memorability.core.names import writable
+from memorability.core.names import unguard, writable
 from memorability.core.tables import write_csv
 from memorability.errors import AudioError, InputError
 from memorability.game.design import CLIPS_FOLDER, FOUND_AUDIO, LISTENING_RATE, Clip
+from memorability.game.schedule import FIXED_ROLES
 from memorability.study.excerpts import excerpts_file, with_edits, write_proposals
-from memorability.study.manifest import Entry, read_manifest
+from memorability.study.manifest import Entry, clip_rows, open_manifest, read_manifest
 from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
 from memorability.study.sources import locate
+from memorability.study.tables.sheets import column_name
 from memorability.study.tables.times import too_long
 
 MAX_CLIPS = 20_000
@@ -37,6 +40,33 @@ def list_entries(source: Path, folder: Path) -> list[Entry]:
     return entries
 
 
+def manifest_notes(source: Path, balance: str | None) -> dict[str, dict[str, Any]]:
+    """By clip, the fields of `Clip` that come from a manifest's other columns."""
+    if source.is_dir():
+        if balance:
+            raise InputError(f"{source}: --balance names a manifest's column, and this is a folder")
+        return {}
+    manifest, notes = open_manifest(source), {}
+    rows = {row.place: row.cells for row in clip_rows(source)}
+    # A column of that name may be about something else, such as a part in an opera.
+    has_roles = any(cells.get("role", "").lower() in FIXED_ROLES for cells in rows.values())
+    if balance and (balance := column_name(balance)) not in manifest.columns:
+        raise InputError(
+            f"{source}: it has no column {balance} to balance, only {', '.join(manifest.columns)}"
+        )
+    for entry in manifest.entries:
+        cells = rows[entry.place]
+        role = cells["role"].lower() if has_roles else ""
+        if role and role not in FIXED_ROLES:
+            raise InputError(f"{entry.place}: role {role!r} is not one of {', '.join(FIXED_ROLES)}")
+        notes[entry.clip_id] = {
+            "fixed_role": role or None,
+            "stratum": cells[balance].casefold() if balance else None,
+            "columns": {name: unguard(cells.get(name, "")) for name in manifest.others},
+        }
+    return notes
+
+
 def prepare_clips(
     entries: Sequence[Entry],
     source: Path,
@@ -54,7 +84,7 @@ def prepare_clips(
     if proposals:
         write_proposals(manifest, proposals)
         print(f"{len(proposals)} excerpts were proposed. Edit them in {excerpts_file(manifest)}.")
-    problems, clips = missing + unreadable, [_clip(one) for one in prepared]
+    problems, clips = missing + unreadable, [as_clip(one) for one in prepared]
     firsts = first_copies([one.file for one in prepared])
     by_file: dict[str, Clip] = {}
     for one, clip, first in zip(prepared, clips, firsts, strict=True):
@@ -100,7 +130,7 @@ def _write_manifest(entries: Sequence[Entry], folder: Path) -> Path:
     return path
 
 
-def _clip(prepared: Prepared) -> Clip:
+def as_clip(prepared: Prepared) -> Clip:
     entry = prepared.entry
     start_s, end_s = prepared.times or (None, None)
     samples = read_samples(prepared.file)

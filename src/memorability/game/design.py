@@ -20,6 +20,7 @@ LISTENING_RATE = 44_100
 PRACTICE = (0, 1, 0, 2, 1)
 # A rough allowance for the sound check and practice.
 PREPARING_MINUTES = 2
+TEST_GAP_S = 1
 
 Answer = Literal["new", "repeat", "known", "skipped"]
 
@@ -76,7 +77,11 @@ class Design(BaseModel):
         mine, theirs = (
             dict(design)
             | {"clips": {(clip.clip_id, clip.file) for clip in design.clips}}
-            | {"roles": {(clip.clip_id, clip.fixed_role) for clip in design.clips if clip.fixed_role}}
+            | {
+                "roles": {
+                    (clip.clip_id, clip.fixed_role) for clip in design.clips if clip.fixed_role
+                }
+            }
             | {"balance": {(clip.clip_id, clip.stratum) for clip in design.clips if clip.stratum}}
             for design in (self, other)
         )

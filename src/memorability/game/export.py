@@ -69,8 +69,8 @@ def _record(results: Results) -> dict[str, object]:
 
 def _manifest(results: Results) -> pd.DataFrame:
     """The clips that have a score. With no times, the pipeline takes each file whole."""
-    clips = pd.DataFrame([dict(clip) for clip in results.design.clips], dtype=object)
-    clips = clips.drop(columns=["peak", "seconds"]).dropna(axis="columns", how="all")
+    clips = pd.DataFrame([clip.row() for clip in results.design.clips], dtype=object)
+    clips = clips.dropna(axis="columns", how="all")
     clips["file"] = "audio/" + clips["file"]
     return clips[clips["clip_id"].isin(results.trials["clip_id"])]
 

@@ -17,9 +17,7 @@ import numpy as np
 from memorability.core.files import digest
 from memorability.errors import MemorabilityError
 from memorability.game.database import game_id, read_design, single
-from memorability.game.dealer import Dealer
 from memorability.game.design import PRACTICE
-from memorability.game.schedule import item_roles
 
 # No id from a link holds a dot, so no link can claim a guest's game.
 GUEST = "guest."
@@ -53,7 +51,7 @@ class Roster:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database, self.lock = database, threading.RLock()
         self.design, self.game_id = read_design(database), game_id(database)
-        self._dealer = Dealer(len(self.design.clips), item_roles(self.design.schedule))
+        self._dealer = self.design.dealer()
         for (deal,) in database.execute("SELECT deal FROM participants WHERE screened_out IS NULL"):
             self._dealer.count(json.loads(deal))
 

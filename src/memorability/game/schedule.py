@@ -59,7 +59,8 @@ def make_schedule(items: int, *, seed: int = 0, fixed: Sequence[str | None] = ()
     if items == PAPER_ITEMS and not any(fixed):
         return load_schedule(project_file("data/ytmm/schedule.csv"))
     if not FEWEST_ITEMS <= items <= MOST_ITEMS:
-        raise InputError(f"a game needs {FEWEST_ITEMS} to {MOST_ITEMS} clips, not {items}")
+        hint = ". To find the best of a few, add --test" * (items < FEWEST_ITEMS)
+        raise InputError(f"a game needs {FEWEST_ITEMS} to {MOST_ITEMS} clips, not {items}{hint}")
     counts = {role: round(n * items / PAPER_ITEMS) for role, (n, _, _) in _REPEATS.items()}
     if any(fixed):
         counts = _counts_for(fixed, items)
@@ -89,8 +90,10 @@ def foil_counts(candidates: int) -> range:
 
 def listener_schedule(candidates: int, foils: int, *, seed: int = 0) -> list[Slot]:
     """One stage, in which every candidate comes back late, and a fifth of the foils soon."""
-    if foils < (fewest := foil_counts(candidates)[0]):
-        raise InputError(f"{candidates} candidates need at least {fewest} foils, not {foils}")
+    if not (fewest := foil_counts(candidates)[0]) <= foils <= PAPER_ITEMS:
+        raise InputError(
+            f"{candidates} candidates need {fewest} to {PAPER_ITEMS} foils, not {foils}"
+        )
     repeated = max(2, foils // 5)
     n_slots = 2 * candidates + foils + repeated
     late = candidates, n_slots // 4, n_slots * 3 // 5

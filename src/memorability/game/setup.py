@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from memorability.errors import InputError
 from memorability.game.database import (
     check_exists,
@@ -12,10 +14,19 @@ from memorability.game.database import (
     read_design,
     single,
 )
-from memorability.game.design import DATABASE, FOUND_AUDIO, Design
-from memorability.game.schedule import choose_schedule
+from memorability.game.design import DATABASE, FOUND_AUDIO, TEST_GAP_S, Clip, Design
+from memorability.game.schedule import (
+    FOIL,
+    FOIL_ROLES,
+    TARGET,
+    choose_schedule,
+    foil_counts,
+    listener_schedule,
+)
 from memorability.game.settings import SETTINGS, Recipe, Settings, read_settings, write_settings
 from memorability.study.excerpts import edited_times
+from memorability.study.manifest import Entry
+from memorability.study.trials import Slot
 
 
 def check_has_game(folder: Path, changes: Mapping[str, Any]) -> None:
@@ -26,6 +37,8 @@ def check_has_game(folder: Path, changes: Mapping[str, Any]) -> None:
 
 def set_up(folder: Path, changes: Mapping[str, Any]) -> Settings:
     """Create or revise a game. The changes are written to its settings if they can be played."""
+    if changes.get("test") and not read_settings(folder).test:
+        changes = {"gap_s": TEST_GAP_S, "own_speed": True} | dict(changes)
     if not (folder / DATABASE).exists():
         settings = read_settings(folder, changes)
         create_database(folder, _design(folder, settings))
@@ -53,7 +66,8 @@ def _kept(folder: Path, old: Design, new: Design) -> Design:
             f"{', '.join(changed)}. Undo your edits of its settings or excerpts, and leave out "
             "CLIPS, to go on with it. For a new game, choose another --dir"
         )
-    return old.model_copy(update={"recipe": new.recipe})
+    described = {clip.clip_id: clip for clip in new.clips}
+    return new.model_copy(update={"clips": [described[clip.clip_id] for clip in old.clips]})
 
 
 def _may_differ(folder: Path, old: Design, recipe: Recipe, *, joined: bool) -> bool:
@@ -66,26 +80,55 @@ def _may_differ(folder: Path, old: Design, recipe: Recipe, *, joined: bool) -> b
     edits = edited_times(manifest) if manifest.exists() else {}
     if any(times.get(clip, edit) != edit for clip, edit in edits.items()):
         return True
-    sources = [folder / path for path in (recipe.clips, recipe.schedule) if path]
+    sources = [folder / path for path in (recipe.clips, recipe.foils, recipe.schedule) if path]
     return not joined and bool(sources) and all(path.exists() for path in sources)
 
 
 def _design(folder: Path, settings: Settings) -> Design:
-    # Imported late, so that a server that only resumes is up sooner.
-    from memorability.game.clips import list_entries, prepare_clips
-
-    if not settings.clips:
-        raise InputError(f"a change to what the game in {folder} plays needs its CLIPS once more")
-    cookies, file = (
-        folder / path if path else None for path in (settings.cookies, settings.schedule)
-    )
-    source = folder / settings.clips
-    entries = list_entries(source, folder)
-    return Design(
-        schedule=choose_schedule(len(entries), items=settings.items, file=file, seed=settings.seed),
-        clips=prepare_clips(entries, source, folder, cookies=cookies, own_speed=settings.own_speed),
+    schedule, clips = _cast(folder, settings)
+    design = Design(
+        schedule=schedule,
+        clips=clips,
         gap_s=settings.gap_s,
         break_s=settings.break_s,
         seed=settings.seed,
         recipe=settings.part(Recipe),
     )
+    design.dealer().deal(np.random.default_rng(0))  # refuses roles that cannot fill the schedule
+    return design
+
+
+def _cast(folder: Path, settings: Settings) -> tuple[list[Slot], list[Clip]]:
+    """The schedule comes first, since it is quick, and preparing clips may take long."""
+    # Imported late, so that a server that only resumes is up sooner.
+    from memorability.game.clips import list_entries, manifest_notes, prepare_clips
+    from memorability.game.listener_test import split_foils, synthesised_foils
+
+    if not settings.clips:
+        raise InputError(f"a change to what the game in {folder} plays needs its CLIPS once more")
+    if settings.schedule if settings.test else settings.foils:
+        raise InputError("--foils needs --test, and a test takes no --schedule")
+    cookies, file = (
+        folder / path if path else None for path in (settings.cookies, settings.schedule)
+    )
+    source, items, seed, to_make = folder / settings.clips, settings.items, settings.seed, 0
+    entries, notes = list_entries(source, folder), manifest_notes(source, settings.balance)
+    foils: list[Entry] = []
+    if settings.foils:
+        entries, foils = split_foils(entries, folder / settings.foils, folder)
+    fixed = [notes.get(one.clip_id, {}).get("fixed_role") for one in entries] + [FOIL] * len(foils)
+    if settings.test:
+        fixed = [FOIL if role in (FOIL, *FOIL_ROLES) else TARGET for role in fixed]
+        candidates, own = fixed.count(TARGET), fixed.count(FOIL)
+        wanted = items - candidates if items else foil_counts(candidates)[-1]
+        to_make = 0 if own or settings.foils else wanted
+        schedule = listener_schedule(candidates, to_make or min(own, wanted), seed=seed)
+    else:
+        schedule = choose_schedule(len(entries), items=items, file=file, seed=seed, fixed=fixed)
+    own_speed = settings.own_speed or settings.test
+    prepared = prepare_clips(entries + foils, source, folder, cookies=cookies, own_speed=own_speed)
+    clips = [
+        clip.model_copy(update=notes.get(clip.clip_id, {}) | {"fixed_role": role})
+        for clip, role in zip(prepared, fixed, strict=True)
+    ]
+    return schedule, clips + (synthesised_foils(clips, to_make, folder, seed) if to_make else [])

@@ -1,6 +1,7 @@
 """A game's terms in plain words, for the terminal and the researcher's page."""
 
 from memorability.game.door import Door
+from memorability.game.schedule import TARGET
 from memorability.study.inputs import MIN_CLIPS
 
 
@@ -15,9 +16,13 @@ def describe(door: Door) -> dict[str, str]:
     code = door.shared_code() or "random for each"
     if settings.service == "prolific" and not settings.completion_code:
         code += " (enter it in Prolific, or set Prolific's own with --completion-code)"
+    played = f"{len(design.clips)} clips, {speed}"
+    if test := design.made_from.test:
+        count = sum(clip.fixed_role == TARGET for clip in design.clips)
+        played = f"a listener test of {count} candidates and {len(design.clips) - count} foils"
     lines = {
-        "Game": f"{len(design.clips)} clips, {speed}; {outline['slots']} slots, "
-        f"{outline['minutes']} min",
+        "Game": f"{played}; {outline['slots']} slots, {outline['minutes']} min",
+        "Result": "memorability compare CANDIDATES --listeners GAME_FOLDER" * test,
         "Recruitment": f"{state}; {taken} of {settings.max_participants} places taken",
         "Service": settings.service if settings.service != "none" else None,
         "Id": "required" if settings.needs_id else "not required",
@@ -29,7 +34,7 @@ def describe(door: Door) -> dict[str, str]:
         "Questions": f"{len(settings.questions_before)} before, "
         f"{len(settings.questions_after)} after",
         "Contact": settings.contact or "not set; participants are not told whom to ask",
-        "Warning": too_few(len(design.clips)),
+        "Warning": None if test else too_few(len(design.clips)),
     }
     return {label: text for label, text in lines.items() if text}
 
