@@ -100,7 +100,9 @@ def copy_in(folder, names):
 
 def clone(folder):
     """The repository with its tracked results, and no others."""
-    return copy_in(folder, [*PACKAGE, *_IN_A_CLONE.split(), "results/hits"])
+    return copy_in(
+        folder, [*PACKAGE, *_IN_A_CLONE.split(), "results/hits", "results/.written.json"]
+    )
 
 
 def add_from_the_manual(root, folder):

@@ -1,10 +1,9 @@
 # From the manifest to prepared clips. These run only when the clips or a feature table are stale.
-# Settings that take `output` are hidden from Snakemake, since a committed receipt watches them.
 
 
 rule acquire:
     input:
-        tracked_clips,
+        current_clips,
         manifest=ancient(study.data.clips),
     output:
         sources=temp("work/sources.json"),
@@ -15,7 +14,7 @@ rule acquire:
     localrule: True
     params:
         stage="clips.acquire",
-        settings=lambda w, output: dict(
+        settings=lambda w: Settings(
             entries=sourced,
             recipe=clips_recipe,
             audio=study.audio,
@@ -38,7 +37,7 @@ rule cut:
         "work/benchmarks/cut/{part}.tsv"
     params:
         stage="clips.cut",
-        settings=lambda w, output: dict(part=w.part, audio=study.audio, spleeter=study.handcrafted),
+        settings=lambda w: Settings(part=w.part, audio=study.audio, spleeter=study.handcrafted),
     script:
         "../scripts/stage.py"
 
@@ -58,6 +57,6 @@ rule list_clips:
     localrule: True
     params:
         stage="clips.list_clips",
-        settings=lambda w, output: dict(allow_missing=study.audio.allow_missing),
+        settings=Settings(allow_missing=study.audio.allow_missing),
     script:
         "../scripts/stage.py"

@@ -6,21 +6,23 @@ import sys
 from pathlib import Path
 
 from memorability.core import checksums
-from memorability.features.extraction import recipes
 from memorability.core.code_digest import code_digest
-from memorability.study.inputs import check_study
-from memorability.study.inputs import study_entries
-from memorability.errors import MemorabilityError
-from memorability.hits.recipes import has_audio
 from memorability.core.own_code import source_files
+from memorability.errors import MemorabilityError
+from memorability.features.extraction import recipes
+from memorability.hits.recipes import has_audio
+from memorability.report.contents import contents
+from memorability.stages.engine import Engine
+from memorability.stages.job import Settings
+from memorability.study.inputs import check_study, study_entries
 from memorability.study.params.load import load_params
 from memorability.study.params.runs import all_runs
-from memorability.report.contents import contents
 
+engine = Engine(workflow)
 try:
     study = load_params(overrides=config)
     entries = study_entries(study.data)
-    if workflow.is_main_process:
+    if engine.decides:
         check_study(study, entries)
     items = contents(study)
     datasets = study.hits.datasets
@@ -30,7 +32,6 @@ except MemorabilityError as error:
 
 runs = all_runs(study)
 recommended = study.recommended
-mood_recipe = recipes.mood_recipe(study.handcrafted)
 sourced = [recipes.as_sourced(entry, study.audio) for entry in entries]
 clips_recipe = recipes.clips_recipe(study, sourced)
 
@@ -53,24 +54,24 @@ wildcard_constraints:
 
 
 def code(*modules):
-    """As a parameter, this makes Snakemake rerun a job when the code that it imports changes."""
+    """As the parameter `code`, this gives a job a receipt, which covers these modules."""
     return code_digest(modules, skip=())
 
 
 def parts():
     """Each job loads its models once, so a local run takes no more jobs than there are cores."""
-    if workflow.non_local_exec:
+    if engine.on_cluster:
         count = math.ceil(len(entries) / CLIPS_A_CLUSTER_JOB)
     else:
-        count = min(workflow.resource_settings.cores or 1, MACHINE_CORES, len(entries))
+        count = min(engine.cores, MACHINE_CORES, len(entries))
     return [f"{index}of{count}" for index in range(count)]
 
 
 def one_core():
     """With more --cores than the machine has, a job claims a share, lest it starve the longest."""
-    if workflow.non_local_exec or not workflow.is_main_process:
+    if engine.on_cluster or not engine.decides:
         return 1
-    return max(1, (workflow.resource_settings.cores or 1) // MACHINE_CORES)
+    return max(1, engine.cores // MACHINE_CORES)
 
 
 def features_of(experiment):

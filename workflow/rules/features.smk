@@ -3,7 +3,7 @@
 
 rule plan:
     input:
-        tracked_table,
+        current_table,
         lambda w: clip_list(lambda: why_table_is_stale(w.table)),
     output:
         plan=temp("work/plans/{table}.json"),
@@ -14,7 +14,7 @@ rule plan:
     localrule: True
     params:
         stage="features.plan",
-        settings=lambda w, output: dict(
+        settings=lambda w: Settings(
             name=w.table,
             clips="results/features/clips.json",
             receipt=f"results/features/{w.table}.receipt.json",
@@ -37,7 +37,7 @@ rule extract:
         "work/benchmarks/extract/{table}/{part}.tsv"
     params:
         stage="features.extract",
-        settings=lambda w, output: dict(
+        settings=lambda w: Settings(
             name=w.table,
             part=w.part,
             options=study.extractors[w.table],
@@ -80,7 +80,7 @@ rule merge:
     localrule: True
     params:
         stage="features.merge",
-        settings=lambda w, output: dict(
+        settings=lambda w: Settings(
             name=w.table, options=study.extractors[w.table], audio=study.audio
         ),
     script:
@@ -89,7 +89,7 @@ rule merge:
 
 rule ready_made:
     input:
-        signed("ready_made"),
+        current("ready_made"),
         study.data.clips,
         lambda w: study.ready_made[w.given].file,
     output:
@@ -103,7 +103,7 @@ rule ready_made:
     params:
         stage="ready_made.store",
         code=code("stages.ready_made"),
-        settings=lambda w: dict(
+        settings=lambda w: Settings(
             options=study.ready_made[w.given].model_dump(),
             data=study.data.model_dump(include={"name", "clips", "group", "ratings"}),
         ),
@@ -113,7 +113,7 @@ rule ready_made:
 
 rule mood:
     input:
-        tracked("results/features/mood.receipt.json", lambda w: mood_recipe),
+        current("mood"),
     output:
         mood=update("results/features/mood.json"),
         receipt=update("results/features/mood.receipt.json"),
@@ -124,7 +124,8 @@ rule mood:
     localrule: True
     params:
         stage="mood.fit",
-        settings=lambda w, output: dict(options=study.handcrafted, recipe=mood_recipe),
+        recipe=lambda w: recipes.mood_recipe(study.handcrafted),
+        settings=lambda w: Settings(options=study.handcrafted),
     script:
         "../scripts/stage.py"
 

@@ -11,14 +11,14 @@ rule hits_download:
     localrule: True
     params:
         stage="hits.download",
-        settings=lambda w, output: dict(assets=hits_recipes.downloads(datasets[w.dataset], w.step)),
+        settings=lambda w: Settings(assets=hits_recipes.downloads(datasets[w.dataset], w.step)),
     script:
         "../scripts/stage.py"
 
 
 rule hits_audio:
     input:
-        tracked("results/hits/{dataset}/audio.receipt.json", hits_audio_recipe),
+        current("hits_audio"),
         "work/downloaded/{dataset}/audio",
     output:
         features=update("results/hits/{dataset}/audio_features.parquet"),
@@ -30,15 +30,16 @@ rule hits_audio:
     threads: MOST_THREADS
     params:
         stage="hits.describe",
+        recipe=hits_audio_recipe,
         workers=lambda w, threads: threads,
-        settings=lambda w, output: dict(dataset=datasets[w.dataset], recipe=hits_audio_recipe(w)),
+        settings=lambda w: Settings(dataset=datasets[w.dataset]),
     script:
         "../scripts/stage.py"
 
 
 rule hits_extract:
     input:
-        tracked("results/hits/{dataset}/extracted_{table}.receipt.json", hits_extract_recipe),
+        current("hits_extract"),
     output:
         features=update("results/hits/{dataset}/extracted_{table}.parquet"),
         receipt=update("results/hits/{dataset}/extracted_{table}.receipt.json"),
@@ -48,10 +49,10 @@ rule hits_extract:
         "work/benchmarks/hits_extract/{dataset}/{table}.tsv"
     params:
         stage="hits.extract",
-        settings=lambda w, output: dict(
+        recipe=hits_extract_recipe,
+        settings=lambda w: Settings(
             dataset=datasets[w.dataset],
             options=hits_extractors[w.table],
-            recipe=hits_extract_recipe(w),
         ),
     script:
         "../scripts/stage.py"
@@ -59,7 +60,7 @@ rule hits_extract:
 
 rule hits_fit:
     input:
-        tracked("results/hits/{dataset}/fit.receipt.json", hits_fit_recipe),
+        current("hits_fit"),
         "work/downloaded/{dataset}/fit",
         hits_fit_inputs,
     output:
@@ -72,12 +73,12 @@ rule hits_fit:
     threads: MOST_THREADS
     params:
         stage="hits.fit",
+        recipe=hits_fit_recipe,
         workers=lambda w, threads: threads,
-        settings=lambda w, output: dict(
+        settings=lambda w: Settings(
             dataset=datasets[w.dataset],
             protocol=study.hits,
             tables=hits_tables(w),
-            recipe=hits_fit_recipe(w),
         ),
     script:
         "../scripts/stage.py"
@@ -85,7 +86,7 @@ rule hits_fit:
 
 rule hits_report:
     input:
-        signed("hits_report"),
+        current("hits_report"),
         expand(HITS_SCORES, dataset=datasets),
         [path for one in datasets.values() if one.trials for path in (one.table, one.trials)],
     output:
@@ -97,7 +98,7 @@ rule hits_report:
     params:
         stage="hits.report",
         code=code("stages.hits"),
-        settings=dict(
+        settings=Settings(
             folders={name: f"results/hits/{name}" for name in datasets},
             datasets=study.hits.model_dump()["datasets"],
             protocol=study.hits.model_dump(exclude={"datasets"}),

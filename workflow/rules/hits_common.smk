@@ -46,7 +46,7 @@ def stale_hits_features(wildcards):
 def hits_fit_inputs(wildcards):
     """Features that are about to be remade are plain inputs, so that the fit follows them."""
     features = hits_features(wildcards)
-    remade = workflow.is_main_process and stale_hits_features(wildcards)
+    remade = engine.decides and stale_hits_features(wildcards)
     return features if remade else ancient(features)
 
 

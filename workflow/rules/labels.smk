@@ -5,7 +5,7 @@ from memorability.study.notes import listed_copies
 
 rule label:
     input:
-        signed("label"),
+        current("label"),
         study.data.clips,
         study.data.trials or [],
         study.data.first_hearings or [],
@@ -24,7 +24,7 @@ rule label:
         stage="labels.label",
         code=code("stages.labels"),
         # Snakemake calls this again just before the job, when the clips have been listed.
-        settings=lambda w: dict(
+        settings=lambda w: Settings(
             data=study.data.model_dump(exclude={"paper", "schedule"}),
             targets=sorted({run.target for run in runs.values()}),
             copies=listed_copies(),

@@ -3,7 +3,7 @@
 
 rule cross_validate:
     input:
-        signed("cross_validate"),
+        current("cross_validate"),
         labels="results/labels.csv",
         folds="results/folds.csv",
         features=lambda w: features_of(w.experiment),
@@ -20,14 +20,14 @@ rule cross_validate:
         stage="predictions.predict",
         code=lambda w: model_code("predictions", w.experiment),
         workers=lambda w, threads: threads if folds_are_slow(w.experiment) else 1,
-        settings=lambda w: dict(run=runs[w.experiment].model_dump(), seed=study.seed),
+        settings=lambda w: Settings(run=runs[w.experiment].model_dump(), seed=study.seed),
     script:
         "../scripts/stage.py"
 
 
 rule audit:
     input:
-        signed("audit"),
+        current("audit"),
         labels="results/labels.csv",
         folds="results/folds.csv",
         by_clip="results/features/handcrafted.parquet",
@@ -43,7 +43,7 @@ rule audit:
     params:
         stage="audit.audit",
         code=lambda w: model_code("audit", w.experiment),
-        settings=lambda w: dict(
+        settings=lambda w: Settings(
             run=runs[w.experiment].model_dump(),
             sweep=study.selection.sweep,
             extra_splits=study.audit.extra_splits,
@@ -55,7 +55,7 @@ rule audit:
 
 rule explain:
     input:
-        signed("explain"),
+        current("explain"),
         labels="results/labels.csv",
         folds="results/folds.csv",
         features=features_of(study.explain.experiment),
@@ -69,7 +69,7 @@ rule explain:
     params:
         stage="explain.explain",
         code=model_code("explain", study.explain.experiment),
-        settings=dict(
+        settings=Settings(
             run=runs[study.explain.experiment].model_dump(),
             background=study.explain.background,
             seed=study.seed,
@@ -80,7 +80,7 @@ rule explain:
 
 use rule explain as explain_also with:
     input:
-        signed("explain_also"),
+        current("explain_also"),
         labels="results/labels.csv",
         folds="results/folds.csv",
         features=lambda w: features_of(w.experiment),
@@ -92,7 +92,7 @@ use rule explain as explain_also with:
         "work/benchmarks/explain/{experiment}.tsv"
     params:
         code=lambda w: model_code("explain", w.experiment),
-        settings=lambda w: dict(
+        settings=lambda w: Settings(
             run=runs[w.experiment].model_dump(),
             background=study.explain.background,
             seed=study.seed,
@@ -101,7 +101,7 @@ use rule explain as explain_also with:
 
 rule check:
     input:
-        signed("check"),
+        current("check"),
         labels="results/labels.csv",
         folds="results/folds.csv",
         features=lambda w: features_of(w.experiment),
@@ -116,7 +116,7 @@ rule check:
     params:
         stage="checks.check",
         code=lambda w: model_code("checks", w.experiment),
-        settings=lambda w: dict(
+        settings=lambda w: Settings(
             run=runs[w.experiment].model_dump(),
             permutations=study.best.permutations,
             seed=study.seed,

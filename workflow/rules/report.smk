@@ -21,7 +21,7 @@ report_code = code("stages.report", *(item.module for item in items))
 
 rule tables:
     input:
-        signed("tables"),
+        current("tables"),
         study.data.tables(),
         **analysis,
     output:
@@ -34,14 +34,14 @@ rule tables:
     params:
         stage="report.tables",
         code=report_code,
-        settings=dict(params=report_settings),
+        settings=Settings(params=report_settings),
     script:
         "../scripts/stage.py"
 
 
 rule figures:
     input:
-        signed("figures"),
+        current("figures"),
         study.data.tables(),
         **analysis,
         tables=rules.tables.output.written,
@@ -54,14 +54,14 @@ rule figures:
     params:
         stage="report.figures",
         code=report_code,
-        settings=dict(params=report_settings),
+        settings=Settings(params=report_settings),
     script:
         "../scripts/stage.py"
 
 
 rule page:
     input:
-        signed("page"),
+        current("page"),
         study.data.tables(),
         [item.caption_file for item in items],
         rules.figures.output,
@@ -77,7 +77,7 @@ rule page:
     params:
         stage="report.page",
         code=report_code,
-        settings=dict(params=report_settings),
+        settings=Settings(params=report_settings),
     script:
         "../scripts/stage.py"
 

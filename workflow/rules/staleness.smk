@@ -4,12 +4,13 @@
 from functools import cache
 
 from filelock import FileLock, Timeout
-from snakemake.io import IOFile
 from snakemake.logging import logger
 
-from memorability.core import checksums
 from memorability.core import receipts
-from memorability.projects.dvc import forced_outputs
+from memorability.projects.dvc import forced_outputs, named_files
+from memorability.projects.upgrade import renew_shipped_results
+from memorability.stages.folder import make_room, record_results
+from memorability.stages.job import CLIP_LIST, receipt_of
 
 FORCED = "it was forced"
 CLIPS_RECEIPT = "results/features/clips.receipt.json"
@@ -18,21 +19,22 @@ forced_by_dvc = forced_outputs()
 lock = FileLock("work/lock")
 stale_tables, current_tables, checked = {}, set(), set()
 checksums.recall()
+if engine.decides and not engine.is_dry_run:
+    renew_shipped_results()
 
 
 def redo(output, why, result=None):
-    if why and output not in workflow.dag.forcefiles:
-        workflow.dag.forcefiles.add(output)
-        if why != FORCED:
-            logger.info(f"Stale: {result or output} ({why})")
+    if why and why != FORCED and not engine.is_forced(output):
+        logger.info(f"Stale: {result or output} ({why})")
+    if why:
+        engine.force(output)
 
 
 def checking(check):
-    """A job on a cluster's node reads these files too, but decides nothing."""
-
     def input_function(wildcards):
+        engine.ignore_clocks()
         try:
-            if workflow.is_main_process:
+            if engine.decides:
                 check(wildcards)
         # Snakemake would drop the job in silence, and take its old outputs for given files.
         except Exception as error:
@@ -45,32 +47,33 @@ def checking(check):
 @cache
 def forced(path, *rule_names):
     """Whether the user forced this file or one of these rules, through Snakemake or DVC."""
-    return (
-        path in workflow.dag.forcefiles
-        or any(one.name in rule_names or one.is_producer(path) for one in workflow.dag.forcerules)
-        or any(map(Path(path).is_relative_to, forced_by_dvc))
-    )
+    return engine.is_forced(path, *rule_names) or any(map(Path(path).is_relative_to, forced_by_dvc))
 
 
-def signed(rule_name):
-    """For a rule whose results any clone can rebuild.
+def current(rule_name):
+    """The first input of a rule with a receipt. It also stops the run if another is missing.
 
-    Snakemake would pass the old results of a job whose input is missing. Listing the inputs calls
-    this check again, so each job is checked once.
+    Listing the inputs calls this check again, so each job is checked once.
     """
 
     def check(wildcards):
         if (job := (rule_name, *wildcards)) in checked:
             return
         checked.add(job)
-        for path in workflow.get_rule(rule_name).expand_input(dict(wildcards.items()))[0]:
-            if not (os.path.exists(path) or any(one.is_producer(path) for one in workflow.rules)):
+        declared, inputs = getattr(rules, rule_name), engine.inputs(rule_name, wildcards)
+        for path in inputs:
+            if not (os.path.exists(path) or engine.can_make(path)):
                 raise FileNotFoundError(f"{path}: there is no such file, and {rule_name} needs it")
-        outputs = [str(one).format_map(wildcards) for one in getattr(rules, rule_name).output]
-        for path in filter(os.path.exists, outputs):
-            record = workflow.persistence.params(IOFile(path)) or []
-            if why := FORCED if forced(path) else receipts.unnoticed_change(path, record):
-                return redo(path, why)
+        params = {
+            name: value(wildcards) if callable(value) else value
+            for name, value in declared.params.items()
+            if name != "workers"
+        }
+        outputs = [str(one).format_map(wildcards) for one in declared.output]
+        if any(map(forced, outputs)):
+            redo(outputs[0], FORCED)
+        elif any(map(os.path.exists, outputs)):
+            redo(outputs[0], receipts.why_stale(*receipt_of(params, inputs, outputs)))
 
     return checking(check)
 
@@ -79,18 +82,8 @@ def why_tracked_is_stale(receipt, recipe):
     return FORCED if forced(receipt) else receipts.why_stale(Path(receipt), recipe)
 
 
-def tracked(receipt, recipe):
-    """For a rule with a committed receipt. `recipe` takes the wildcards."""
-
-    def check(wildcards):
-        path = receipt.format_map(wildcards)
-        redo(path, why_tracked_is_stale(path, recipe(wildcards)))
-
-    return checking(check)
-
-
 def clips_forced():
-    return forced("results/features/clips.json", "acquire", "cut") or forced(CLIPS_RECEIPT)
+    return forced(CLIP_LIST, "acquire", "cut") or forced(CLIPS_RECEIPT)
 
 
 def table_forced(table):
@@ -104,21 +97,21 @@ def interrupted(temporary):
 @cache
 def why_clips_are_stale():
     why = receipts.why_stale(Path(CLIPS_RECEIPT), clips_recipe)
-    if not workflow.output_settings.dryrun:
+    if not engine.is_dry_run:
         checksums.remember()
     return FORCED if clips_forced() else why
 
 
 @checking
-def tracked_clips(wildcards):
+def current_clips(wildcards):
     why = why_clips_are_stale() or interrupted("work/sources.json")
     needed = stale_tables and "a stale table needs the audio"
-    redo("work/sources.json", why or needed, "results/features/clips.json")
+    redo("work/sources.json", why or needed, CLIP_LIST)
 
 
 def why_receipt_fails(table):
     rows = recipes.rows_recipe(study.extractors[table], study.audio.rubberband)
-    recipe = recipes.table_recipe(rows, Path("results/features/clips.json"))
+    recipe = recipes.table_recipe(rows, Path(CLIP_LIST))
     return why_tracked_is_stale(f"results/features/{table}.receipt.json", recipe)
 
 
@@ -133,12 +126,12 @@ def why_table_is_stale(table):
 
 
 @checking
-def tracked_table(wildcards):
+def current_table(wildcards):
     table = wildcards.table
     if why := why_table_is_stale(table):
         stale_tables[table] = f"{table} ({why})"
         redo(f"work/plans/{table}.json", why, f"results/features/{table}.parquet")
-        tracked_clips(wildcards)
+        current_clips(wildcards)
     else:
         current_tables.add(table)
 
@@ -149,11 +142,11 @@ def clip_list(stale):
     Snakemake checks no job downstream of one that must run, even behind an `ancient` input. So
     when the clips are prepared for another table's sake, a current job must not name their list.
     """
-    if not workflow.is_main_process or stale():
-        return "results/features/clips.json"
+    if not engine.decides or stale():
+        return CLIP_LIST
     if interrupted("work/sources.json") or any(map(why_table_is_stale, study.extractors)):
         return []
-    return ancient("results/features/clips.json")
+    return ancient(CLIP_LIST)
 
 
 def begin(wanted):
@@ -162,10 +155,12 @@ def begin(wanted):
         lock.acquire(timeout=0)
     except Timeout:
         sys.exit("error: another run is working in this folder")
-    receipts.remove_others(wanted.union(*(job.output for job in workflow.dag.jobs)))
+    for line in make_room(engine.about_to_write(), wanted | engine.files(), named_files(study)):
+        logger.warning(f"Note: {line}")
 
 
 onsuccess:
+    record_results()
     # Clips that are prepared for one table's sake can differ from the others', as when a video is back.
     if outdated := ", ".join(filter(why_receipt_fails, sorted(current_tables))):
         sys.exit(f"error: these features became stale during the run: {outdated}. Run again")

@@ -9,7 +9,7 @@ melodies = [name for name, options in study.features.items() if options.kind == 
 
 rule train:
     input:
-        signed("train"),
+        current("train"),
         labels="results/labels.csv",
         folds="results/folds.csv",
         features=sorted({file for name in recommended for file in features_of(name)}),
@@ -28,6 +28,6 @@ rule train:
     params:
         stage="train.train",
         code=[model_code("train", name) for name in recommended],
-        settings=dict(params=study.model_dump(exclude={"hits": True, "audio": {"cookies"}})),
+        settings=Settings(params=study.model_dump(exclude={"hits": True, "audio": {"cookies"}})),
     script:
         "../scripts/stage.py"

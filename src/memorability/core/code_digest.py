@@ -14,6 +14,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 from memorability.core.files import digest
+from memorability.resources import project_file
 
 PACKAGE = Path(__file__).parents[1]
 # These only read, check, fetch or schedule; what they hand over is digested as values. Following
@@ -21,10 +22,12 @@ PACKAGE = Path(__file__).parents[1]
 PLUMBING = (
     *("core.", "errors.", "jit.", "study.params.", "study.tables."),
     *("study.manifest.", "study.trials.", "study.excerpts.", "study.inputs."),
-    # Recipes that use these two name them.
-    *("audio.propose.", "features.parts.stems.spleeter."),
+    # Recipes that use these name them.
+    *("audio.propose.", "audio.full_band."),
+    *("features.networks.stock.", "features.parts.stems.spleeter."),
 )
-_OURS = "memorability."
+_MEASUREMENTS = "measurements"
+_OURS = ("memorability.", f"{_MEASUREMENTS}.")
 _WORD = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?:\.\w+)*")
 
 
@@ -61,28 +64,29 @@ def _read(module: str, name: str) -> tuple[str, list[tuple[str, str]]]:
         used += [(module, head)] * (head in parsed.lines)
         for origin in parsed.imports.get(head, ()):
             if (whole := origin + dot + rest).startswith(_OURS):
-                used += _definitions(whole.removeprefix(_OURS))
+                used += _definitions(whole)
             else:
                 libraries.add(f"{head} is {origin}")
     return "\n".join([*lines, *sorted(libraries)]), used
 
 
 def _definitions(dotted: str) -> list[tuple[str, str]]:
-    module, name = dotted, ""
+    module, name = dotted.removeprefix("memorability."), ""
     while module and not _file(module).is_file():
         module, _, name = module.rpartition(".")
     parsed = _parse(module)
     if name and name in parsed.lines:
         return [(module, name)]
     passed_on = [one for one in parsed.imports.get(name, ()) if one.startswith(_OURS)]
-    return [one for origin in passed_on for one in _definitions(origin.removeprefix(_OURS))] or [
+    return [one for origin in passed_on for one in _definitions(origin)] or [
         (module, own) for own in parsed.lines
     ]
 
 
 @cache
 def _file(module: str) -> Path:
-    path = PACKAGE / module.replace(".", "/")
+    root = project_file("workflow/scripts") if module.startswith(_MEASUREMENTS) else PACKAGE
+    path = root / module.replace(".", "/")
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
@@ -91,7 +95,8 @@ def _parse(module: str) -> _Module:
     """By lines, which unlike syntax trees are alike in every Python."""
     text, parsed = _file(module).read_text(encoding="utf-8"), _Module()
     lines, tree = text.split("\n"), ast.parse(text)
-    package = ".".join(["memorability", *_file(module).relative_to(PACKAGE).parts[:-1]])
+    named = module if module.startswith(_MEASUREMENTS) else f"memorability.{module}"
+    package = named if _file(module).name == "__init__.py" else named.rpartition(".")[0]
     for node in _statements(tree):
         start, kept = node.lineno - 1, ""
         if isinstance(node, ast.Import | ast.ImportFrom):

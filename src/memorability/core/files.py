@@ -41,4 +41,10 @@ def sha256(path: Path) -> str:
 
 def digest(*values: Any) -> str:
     """A short name for some JSON-like values."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:24]
+    text = json.dumps(values, sort_keys=True, default=_plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def _plain(value: Any) -> Any:
+    """A section of the parameters counts by its values, and anything else as its text."""
+    return value.model_dump() if hasattr(value, "model_dump") else str(value)

@@ -1,36 +1,37 @@
-"""Receipts: what a job read and wrote, by content. They cover what Snakemake cannot see.
+"""Receipts: all that decided a job's result, and what it wrote, by content.
 
-Snakemake reruns a job for changed parameters and newer inputs. It misses a replaced output and an
-input changed in mid-run, and in a fresh clone it has no records at all. A tracked result needs
-something that a fresh clone lacks, such as audio, so its receipt is committed and holds its recipe.
+A tracked result needs something that a fresh clone lacks, such as audio, so its receipt lies beside
+it and is committed. The others' lie under work/, so that any clone rebuilds those results.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memorability.core.checksums import checksum, checksums
+from memorability.core.checksums import checksums
 from memorability.core.code_digest import code_digest
 from memorability.core.files import digest, read_json, write_json
 
 FORMAT = 2
-_FOLDER = Path("work/receipts")
+FOLDER = Path("work/receipts")
+# The guard's record in results/. With it, a clone knows which files there the workflow wrote.
+RECORD = ".written.json"
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides a tracked result. A file that `may_be_absent` then counts as unchanged."""
+    """All that decides a result. A file that `may_be_absent` then counts as unchanged."""
 
     settings: Mapping[str, Any]
-    modules: Sequence[str]
+    modules: Sequence[str] = ()
     files: Sequence[str] = ()
     may_be_absent: Sequence[str] = ()
 
     def state(self) -> dict[str, Any]:
         parts = {name: digest(value) for name, value in self.settings.items()}
         return {
-            "recipe": parts | {"code": code_digest(self.modules)},
+            "recipe": {"code": code_digest(self.modules)} | parts,
             "inputs": checksums(self.files),
         }
 
@@ -40,52 +41,22 @@ def sign(receipt: Path, state: Mapping[str, Any], outputs: Iterable[str | Path])
     write_json(receipt, {"format": FORMAT, **state, "outputs": checksums(map(str, outputs))})
 
 
-def why_stale(receipt: Path, recipe: Recipe) -> str | None:
+def why_stale(receipt: Path, recipe: Recipe, made: Iterable[str] = ()) -> str | None:
+    """`made` names outputs that the receipt must cover."""
     if not (signed := _read(receipt)):
-        return "it has no receipt"
+        return "it has no receipt" + " in this folder" * receipt.is_relative_to(FOLDER)
     now = recipe.state()
     if parts := _changed(signed.get("recipe", {}), now["recipe"]):
         return f"its {' and '.join(parts)} changed"
     absent = {path for path in recipe.may_be_absent if not now["inputs"][path]}
-    files = [path for path in _changed(signed["inputs"], now["inputs"]) if path not in absent]
-    files += _changed(signed["outputs"], checksums(signed["outputs"]))
-    return f"{files[0]} changed" if files else None
+    if files := [path for path in _changed(signed["inputs"], now["inputs"]) if path not in absent]:
+        return f"{files[0]} changed"
+    files = _changed(signed["outputs"], checksums([*signed["outputs"], *made]))
+    return f"{files[0]} was replaced, edited or deleted" if files else None
 
 
-def sign_each(
-    inputs: Mapping[str, str | None], parameters: Iterable[Any], outputs: Iterable[str]
-) -> None:
-    """For results that any clone can rebuild. Snakemake itself watches their `parameters`."""
-    state = {"inputs": inputs, "parameters": [digest(repr(value)) for value in parameters]}
-    for output in outputs:
-        sign(_FOLDER / f"{output}.json", state, [output])
-
-
-def unnoticed_change(output: str, recorded: Iterable[str]) -> str | None:
-    """Why a file that `sign_each` signed is stale, though its parameters may look unchanged.
-
-    `recorded` holds the parameters as Snakemake remembers them. Its record can be of another run.
-    """
-    if not (signed := _read(_FOLDER / f"{output}.json")):
-        return "it has no receipt in this folder"
-    if signed["outputs"] != checksums([output]):
-        return "it was replaced or edited"
-    if not set(signed.get("parameters", [None])) <= set(map(digest, recorded)):
-        return "Snakemake has no record of the run that made it"
-    now = checksums(signed["inputs"])
-    # The rule no longer names an absent input, or Snakemake is about to make it.
-    changed = [path for path in _changed(signed["inputs"], now) if now[path]]
-    return f"{changed[0]} changed" if changed else None
-
-
-def remove_others(wanted: Collection[str]) -> None:
-    """Delete signed files that are no longer made, unless someone has edited them."""
-    for receipt in list(_FOLDER.rglob("*.json")):
-        for path, signed in _read(receipt).get("outputs", {}).items():
-            if path not in wanted:
-                if checksum(Path(path)) == signed:
-                    Path(path).unlink()
-                receipt.unlink(missing_ok=True)
+def outputs(receipt: Path) -> dict[str, str | None]:
+    return _read(receipt).get("outputs", {})
 
 
 def _read(receipt: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ruamel.yaml import YAML
 
+from memorability.core.receipts import RECORD
 from memorability.errors import InputError
 from memorability.projects.dvc import project_pipeline
 from memorability.resources import project_file
@@ -34,7 +35,18 @@ rule project:
 """
 _YTMM = ("data", "results/features", "results/hits")
 _WITH_PAPER_ROWS = {"full", "paper"}
-_UNTRACKED = "/.snakemake/\n/work/*\n!/work/*.dvc\n/downloads/\n/dvc_plots/\n.*.partial*\n"
+_GIT_FILES = {
+    ".gitignore": [
+        "/.snakemake/",
+        "/work/*",
+        "!/work/*.dvc",
+        "/downloads/",
+        "/dvc_plots/",
+        ".*.partial*",
+    ],
+    # Receipts hold checksums, so line endings must survive a checkout.
+    ".gitattributes": ["* -text"],
+}
 
 
 def create_project(folder: Path, study: "Settled | None", presets: list[str]) -> list[str]:
@@ -55,6 +67,8 @@ def create_project(folder: Path, study: "Settled | None", presets: list[str]) ->
         draft = Path(scratch)
         for name in () if study else _YTMM:
             shutil.copytree(project_file(name), draft / name)
+        if not study:
+            shutil.copyfile(project_file(f"results/{RECORD}"), draft / "results" / RECORD)
         for path, content in workflow_files().items():
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / path).write_bytes(content)
@@ -63,10 +77,17 @@ def create_project(folder: Path, study: "Settled | None", presets: list[str]) ->
         notes = study.checked_notes(load_params(draft / PARAMS)) if study else []
         (draft / ".dvcignore").write_text(".*.partial*\n", encoding="utf-8")
         _move_in(draft, folder)
-    with (folder / ".gitignore").open("a", encoding="utf-8") as file:
-        file.write(f"\n{_UNTRACKED}")
+    set_up_git(folder)
     _start_dvc(folder)
     return notes
+
+
+def set_up_git(folder: Path) -> None:
+    """Our lines go first, so that the user's own overrule them."""
+    for name, lines in _GIT_FILES.items():
+        present = (folder / name).read_bytes() if (folder / name).exists() else b""
+        if lines[0].encode() not in present:
+            (folder / name).write_bytes("".join(f"{line}\n" for line in lines).encode() + present)
 
 
 def workflow_files() -> dict[Path, bytes]:

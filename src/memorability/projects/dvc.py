@@ -7,12 +7,13 @@ from pathlib import Path
 from memorability.core import checksums
 from memorability.core.files import digest, write_text
 from memorability.core.own_code import source_files
-from memorability.errors import MemorabilityError
+from memorability.errors import InputError, MemorabilityError
 from memorability.hits.recipes import audio_recipe
 from memorability.resources import project_file
 from memorability.study.excerpts import excerpts_file
 from memorability.study.inputs import study_entries
 from memorability.study.params.load import PARAMS, load_params, read_yaml
+from memorability.study.params.study import Params
 
 FINGERPRINT = "work/fingerprint.txt"
 
@@ -54,8 +55,8 @@ def project_pipeline() -> dict:
     return pipeline | {"stages": {"fingerprint": fingerprint} | pipeline["stages"]}
 
 
-def write_fingerprint() -> None:
-    params = load_params()
+def named_files(params: Params) -> list[str]:
+    """Every file or folder of the user's that a run reads."""
     files = ["Snakefile", *params.data.tables(), excerpts_file(Path(params.data.clips))]
     files += [entry.file for entry in study_entries(params.data) if entry.file]
     for options in params.features.values():
@@ -64,10 +65,23 @@ def write_fingerprint() -> None:
         files += source_files(getattr(model, "regressor", "").rpartition(":")[0])
     for dataset in params.hits.datasets.values():
         files += filter(None, [dataset.table, dataset.trials, *audio_recipe(dataset).files])
+    return list(map(str, files))
+
+
+def write_fingerprint() -> None:
+    params = load_params()
+    if ".dvc" in Path.cwd().parts and not Path(params.data.clips).exists():
+        raise InputError(
+            f"DVC runs --temp and queued experiments in a copy of the repository, and "
+            f"{params.data.clips} lies outside it or is not committed. Run `dvc exp run` without "
+            "them, or give your tables' full paths under `data` in params.yaml"
+        )
+    files = named_files(params)
     package, rules = Path(__file__).parents[1], project_file("workflow")
     code = sorted([*package.rglob("*.py"), *package.rglob("*.toml"), *rules.rglob("*.*")])
+    code = [file for file in code if file.suffix != ".pyc"]
     checksums.recall()
-    state = [list(map(checksums.checksum, code)), checksums.checksums(map(str, files))]
+    state = [list(map(checksums.checksum, code)), checksums.checksums(files)]
     write_text(Path(FINGERPRINT), digest(state) + "\n")
     checksums.remember()
 

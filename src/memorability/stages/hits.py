@@ -4,7 +4,6 @@ from pathlib import Path
 
 from memorability.core.downloads.assets import Asset, fetch
 from memorability.core.progress import progress
-from memorability.core.receipts import Recipe, sign
 from memorability.hits.catalogue import load_catalogue
 from memorability.study.params.features import Options
 from memorability.study.params.hits import CatalogueSpec, Protocol
@@ -15,41 +14,31 @@ def download(*, assets: list[Asset]) -> None:
         fetch(asset)
 
 
-def describe(*, features: Path, receipt: Path, dataset: CatalogueSpec, recipe: Recipe) -> None:
+def describe(*, features: Path, dataset: CatalogueSpec) -> None:
     from memorability.hits.halvings import check_size
     from memorability.hits.steps.audio import write_audio_features
 
-    state = recipe.state()
     catalogue = load_catalogue(dataset)
     check_size(catalogue)
     write_audio_features(catalogue, features.parent)
-    sign(receipt, state, [features])
 
 
-def extract(
-    *, features: Path, receipt: Path, dataset: CatalogueSpec, options: Options, recipe: Recipe
-) -> None:
+def extract(*, features: Path, dataset: CatalogueSpec, options: Options) -> None:
     from memorability.hits.steps.audio import write_extracted
 
-    state = recipe.state()
     write_extracted(load_catalogue(dataset), options, features)
-    sign(receipt, state, [features])
 
 
 def fit(
     *,
     scores: list[Path],
-    receipt: Path,
     dataset: CatalogueSpec,
     protocol: Protocol,
     tables: dict[str, Path],
-    recipe: Recipe,
 ) -> None:
     from memorability.hits.steps.fit import write_scores
 
-    state = recipe.state()
-    write_scores(load_catalogue(dataset), protocol, receipt.parent, tables)
-    sign(receipt, state, scores)
+    write_scores(load_catalogue(dataset), protocol, scores[0].parent, tables)
 
 
 def report(
