@@ -106,19 +106,25 @@ def test_folds_test_each_clip_once_and_keep_groups_whole(groups, folds, seed):
         assert np.ptp(rows["fold"].value_counts()) <= group.value_counts().max()
 
 
-@given(st.lists(st.integers(0, 12), min_size=2, max_size=40), st.integers(0, 99))
-def test_permutations_move_groups_whole(groups, seed):
-    groups = np.array(groups)
-    order = checks.shuffle(groups, np.random.default_rng(seed))
-    assert sorted(order) == list(range(len(groups)))
-    assert pd.Series(groups[order]).groupby(groups).nunique().max() == 1
-
-
 @pytest.mark.parametrize(("signal", "found"), [(0.1, True), (0, False)])
 def test_the_permutation_test_tells_signal_from_noise(signal, found):
     data = dataset(copies=1, signal=signal)
     result = checks.permutation_and_coverage(data, FOLDS, LayerGp(), permutations=99, seed=0)
     assert (result["permutation_p"] <= 0.05) == found
+
+
+def test_the_permutation_test_finds_an_effect_between_groups_of_unequal_size():
+    groups, found = np.repeat(np.arange(16), np.arange(2, 18)), []
+    ids = [f"c{index:03}" for index in range(len(groups))]
+    folds = assign_folds(ids, groups, folds=4, repeats=1, seed=0)
+    for rng in map(np.random.default_rng, range(5)):
+        x = rng.normal(size=(16, 3))[groups] + 0.1 * rng.normal(size=(len(ids), 3))
+        score = x[:, 0] + 0.3 * rng.normal(size=len(ids))
+        clips = pd.DataFrame({"clip_id": ids, "score": score, "n_trials": 0, "group": groups})
+        data = Dataset(clips, x, np.arange(len(ids)), np.ones(len(ids), bool), [])
+        result = checks.permutation_and_coverage(data, folds, LayerGp(), permutations=199, seed=0)
+        found.append(result["permutation_p"])
+    assert np.median(found) < 0.04
 
 
 def test_the_learning_curve_standardises_features_as_every_fit_does():

@@ -8,6 +8,7 @@ from scipy import stats
 from sklearn.svm import SVR
 
 from memorability.models.evaluation import metrics
+from memorability.models.evaluation.evidence import shuffles
 from memorability.models.evaluation.shapley import rbf_shapley
 
 small = st.integers(0, 4)
@@ -42,30 +43,75 @@ def test_a_constant_prediction_has_no_spearman():
     assert np.isnan(metrics.mean_scores(predictions().assign(y_pred=0.5))[0])
 
 
-def test_the_interval_is_scipys_and_repeats_do_not_narrow_it():
+def test_the_interval_of_two_plain_measures_is_scipys():
+    a, b = predictions()[["y_true", "y_pred"]].to_numpy().T
+    spearman = lambda a, b, axis: stats.spearmanrho(a, b, axis=axis).statistic  # noqa: E731
+    expected = stats.bootstrap([a, b], spearman, paired=True, rng=0).confidence_interval
+    assert metrics.correlation(a, b)[1:3] == pytest.approx(tuple(expected), abs=0.01)
+
+
+@pytest.mark.parametrize("measure", ["spearman", "mse"])
+def test_repeats_do_not_narrow_an_interval(measure):
     once, groups = predictions(), pd.Series(range(200))
     thrice = pd.concat([once.assign(repeat=repeat) for repeat in range(3)])
-    errors = ((once["y_true"] - once["y_pred"]) ** 2).to_numpy()
-    expected = stats.bootstrap([errors], np.mean, method="percentile", rng=0).confidence_interval
-    for rows in (once, thrice):
-        ours = metrics.interval(metrics.bootstrap(rows, groups, draws=4000, seed=0)[1])
-        assert ours == pytest.approx(tuple(expected), abs=0.02)
+    expected = metrics.judge(once, groups, measure)
+    assert expected.low < expected.value < expected.high
+    assert metrics.judge(thrice, groups, measure) == pytest.approx(expected, nan_ok=True)
+    assert metrics.judge(once, groups, measure, less=thrice)[:3] == pytest.approx(
+        (0,) * 3, abs=1e-9
+    )
 
 
-def grouped_study(rng, artists=30, folds=10):
+def grouped_study(rng, artists=30, folds=10, skill=1):
     """Four clips an artist, who sets most of both their labels and their predictions."""
     groups = np.repeat(np.arange(artists), 4)
-    truth, predicted = rng.normal(size=artists)[groups] + 0.6 * rng.normal(size=(2, len(groups)))
+    shared, own = rng.normal(size=(2, artists))[:, groups]
+    truth, predicted = [shared, shared if skill else own] + 0.6 * rng.normal(size=(2, len(groups)))
     columns = {"clip_id": range(len(groups)), "repeat": 0, "fold": groups % folds}
     return pd.DataFrame(columns | {"y_true": truth, "y_pred": predicted}), pd.Series(groups)
 
 
-def test_intervals_cover_the_long_run_spearman_with_three_groups_a_fold():
+@pytest.mark.parametrize("skill", [0, 1])
+def test_intervals_cover_the_long_run_spearman_with_three_groups_a_fold(skill):
     rng = np.random.default_rng(0)
-    studies = [grouped_study(rng) for _ in range(100)]
-    long_run = np.mean([metrics.mean_scores(rows)[0] for rows, _ in studies])
-    bounds = [metrics.interval(metrics.bootstrap(*one, draws=200, seed=0)[0]) for one in studies]
-    assert np.mean([low < long_run < high for low, high in bounds]) >= 0.88
+    found = [metrics.judge(*grouped_study(rng, skill=skill)) for _ in range(100)]
+    long_run = np.mean([one.value for one in found])
+    assert np.mean([one.low < long_run < one.high for one in found]) >= 0.92
+    assert all((one.p_value < 0.05) == (one.low > 0) for one in found)
+
+
+@pytest.mark.parametrize("artists", [4, 5, 7])
+def test_few_artists_support_no_figure(artists):
+    found = metrics.judge(*grouped_study(np.random.default_rng(0), artists, folds=3))
+    assert np.isfinite(found.value)
+    assert not found.is_told
+    assert np.isnan(found.p_value)
+
+
+def test_perfect_and_constant_predictions_are_judged_without_a_warning():
+    rows, groups = predictions(), pd.Series(range(200))
+    assert metrics.judge(rows.assign(y_pred=rows["y_true"]), groups) == pytest.approx(
+        (1, 1, 1, 0), abs=0.01
+    )
+    assert np.isnan(metrics.judge(rows.assign(y_pred=0.5), groups)).all()
+
+
+@given(st.lists(st.integers(0, 30), min_size=2, max_size=80), st.integers(0, 99))
+def test_shuffles_move_groups_whole(groups, seed):
+    groups = np.array(groups)
+    true, order = shuffles(groups, 1, np.random.default_rng(seed))
+    assert list(true) == list(range(len(groups)))
+    givers = pd.Series(groups[order]).groupby(groups)
+    assert givers.nunique().max() == 1
+    assert sorted(givers.first()) == sorted(set(groups))
+
+
+def test_shuffles_of_equal_groups_are_permutations_and_all_as_likely():
+    orders = shuffles(np.tile(np.arange(3), 2), 6000, np.random.default_rng(0))
+    assert (np.sort(orders) == np.arange(6)).all()
+    _, counts = np.unique(orders, axis=0, return_counts=True)
+    assert len(counts) == 6
+    assert stats.chisquare(counts).pvalue > 0.001
 
 
 @pytest.mark.parametrize("width", [1, 3, 10])

@@ -17,7 +17,7 @@ from sklearn.preprocessing import scale
 from memorability.core.progress import progress
 from memorability.models.evaluation.crossval import cross_validate
 from memorability.models.evaluation.dataset import Dataset
-from memorability.models.evaluation.metrics import mean_scores
+from memorability.models.evaluation.metrics import judge, mean_scores
 
 CHOICES = {
     "windows": "nine windows, maximum",
@@ -53,18 +53,22 @@ class Audit:
         """One row a protocol. `more_folds` are further random splits, to show their spread."""
         theirs = set(CHOICES) - (set() if authors_add_test_mean else {"test_mean"})
         protocols = {OURS: set(), **{CHOICES[one]: {one} for one in CHOICES}, TOGETHER: theirs}
-        rows = []
+        rows, groups = [], self.by_clip.clips.set_index("clip_id")["group"]
+        ours, changes = self.predictions(frozenset()), []
         for name, choices in progress(list(protocols.items()), "audit"):
-            spearman, mse = mean_scores(self.predictions(frozenset(choices)))
+            predictions = self.predictions(frozenset(choices))
+            spearman, mse = mean_scores(predictions)
+            changes.append(judge(predictions, groups, less=ours)[1:3])
             leaks = "yes" if choices & LEAKS else "no"
             rows.append({"protocol": name, "leaks": leaks, "spearman": spearman, "mse": mse})
         extra = cross_validate(self.by_clip, more_folds, self.model, seed=self.seed, k=self.k)
-        splits = pd.concat([self.predictions(frozenset()), extra]).groupby("repeat")
+        splits = pd.concat([ours, extra]).groupby("repeat")
         spread = pd.Series([mean_scores(split)[0] for _, split in splits])
         rows[0] |= {"split_sd": spread.std(), "split_min": spread.min(), "split_max": spread.max()}
         table = pd.DataFrame(rows)
         table.insert(3, "spearman_change", table["spearman"] - table["spearman"][0])
         table.insert(5, "mse_change", table["mse"] - table["mse"][0])
+        table[["spearman_change_low", "spearman_change_high"]] = changes
         return table
 
     def predictions(self, choices: frozenset[str]) -> pd.DataFrame:

@@ -1,46 +1,62 @@
 """The chance that one clip really lies above another, given their predictions.
 
 A clip's real value is taken as a line of its prediction, plus a normal error (Thurstone's model).
-`sharpness` is that line's slope over the errors' SD.
+`sharpness` is that line's slope over the errors' SD. The slope is itself fitted, so chances are
+averaged over a normal doubt about it: `doubt` is its SD as a share of the slope.
 """
-
-import math
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import ndtr, ndtri
+
+from memorability.models.evaluation.evidence import estimate
 
 _GRID = np.linspace(-7, 7, 281)
-_normal_cdf = np.vectorize(lambda z: math.erfc(-z / math.sqrt(2)) / 2, otypes=[float])
+_DOUBTS = np.linspace(-5, 5, 101)
 
 
-def fit_sharpness(predictions: pd.DataFrame) -> float:
-    """From held-out predictions. It is 0 where they show no clear sign of skill."""
+def fit_chances(predictions: pd.DataFrame, groups: pd.Series) -> tuple[float, float]:
+    """The sharpness and doubt of held-out predictions: 0 where they show no clear sign of skill."""
     columns = ["y_pred", "y_true"]
     folds = predictions.groupby(["repeat", "fold"])
     # Only clips of one fold were scored by one model.
     predicted, truth = (predictions[columns] - folds[columns].transform("mean")).to_numpy().T
-    repeats = predictions["repeat"].nunique()
-    freedom = len(predictions) - folds.ngroups - repeats
-    if freedom <= 0 or (spread := predicted @ predicted) < 1e-12 * (truth @ truth):
-        return 0.0
+    freedom = len(predictions) - folds.ngroups - predictions["repeat"].nunique()
+    if freedom <= 0 or (spread := predicted @ predicted) <= 1e-12 * (truth @ truth):
+        return 0.0, 0.0
     slope = predicted @ truth / spread
-    variance = np.square(truth - slope * predicted).sum() / freedom
-    if slope <= 0 or variance == 0:
-        return 0.0
-    # A slope that few clips support is shrunk. Repeats hold the same clips again.
-    return float(max(0, slope - repeats * variance / spread / slope) / variance**0.5)
+    errors, members = truth - slope * predicted, pd.factorize(groups[predictions["clip_id"]])[0]
+    pulls = np.bincount(members, predicted * errors) / spread
+    found = estimate(slope, pulls, sizes=np.bincount(members))
+    error = (found.high - slope) / ndtri(0.975)
+    if not slope > error or not errors.any():
+        return 0.0, 0.0
+    # The prior is the normal around 0 that makes this slope likeliest, and it shrinks the slope.
+    kept = 1 - (error / slope) ** 2
+    sharpness = kept * slope / (errors @ errors / freedom) ** 0.5
+    return float(sharpness), float(error / slope / kept**0.5)
 
 
-def chance_above(gaps: NDArray, sharpness: float, widenings: NDArray | float = 2**0.5) -> NDArray:
+def chance_above(
+    gaps: NDArray, sharpness: float, widenings: NDArray | float = 2**0.5, doubt: float = 0.0
+) -> NDArray:
     """`widenings` is the root of the summed squares of each pair's two."""
-    return _normal_cdf(sharpness * gaps / widenings)
+    return ndtr(sharpness * gaps / np.hypot(widenings, doubt * sharpness * gaps))
 
 
-def chances_of_best(values: NDArray, sharpness: float) -> NDArray:
+def chances_of_best(values: NDArray, sharpness: float, doubt: float = 0.0) -> NDArray:
     """Each candidate's chance of being the highest, integrated over its own real value."""
-    centres = sharpness * (values - values.max())
-    gaps = _GRID - centres[:, None]
-    below = np.maximum(_normal_cdf(gaps), 1e-300)
-    best = (np.exp(-(gaps**2) / 2) / below) @ below.prod(axis=0)
+    best = np.zeros(len(values))
+    for step in _DOUBTS if doubt else [0]:
+        centres = sharpness * (1 + doubt * step) * values
+        gaps = _GRID - (centres - centres.max())[:, None]
+        below = np.maximum(ndtr(gaps), 1e-300)
+        best += (np.exp(-(gaps**2 + step**2) / 2) / below) @ below.prod(axis=0)
     return best / best.sum()
+
+
+def fit_sharpness(predictions: pd.DataFrame) -> float:
+    """It goes when its callers use `fit_chances`."""
+    clips = predictions["clip_id"].unique()
+    return fit_chances(predictions, pd.Series(clips, clips))[0]

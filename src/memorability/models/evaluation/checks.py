@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.stats import ConstantInputWarning, spearmanrho
 
 from memorability.core.progress import progress
 from memorability.models.base import fit_pipeline
 from memorability.models.evaluation.crossval import cross_validate, splits
 from memorability.models.evaluation.dataset import Dataset
+from memorability.models.evaluation.evidence import FEWEST_GROUPS, shuffles
 from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import COVERAGE, LayerGp
 
@@ -24,28 +24,28 @@ def permutation_and_coverage(
     data: Dataset, folds: pd.DataFrame, model: LayerGp, *, permutations: int, seed: int
 ) -> dict[str, float]:
     """Refit every fold on shuffled labels, and count the test labels inside their intervals."""
-    rng = np.random.default_rng(seed)
     groups = data.clips["group"].to_numpy()
-    labels = np.column_stack([data.y, *(data.y[shuffle(groups, rng)] for _ in range(permutations))])
+    labels = data.y[shuffles(groups, permutations, np.random.default_rng(seed))].T
     correlations, covered, widths = [], [], []
-    for split in progress(list(splits(data, folds, seed)), "permutations"):
-        training = data.training(split.train, split.seed)
-        targets = labels[data.clip[split.train[data.clip]]]
+    for fold in progress(list(splits(data, folds, seed)), "permutations"):
+        training = data.training(fold.train, fold.seed)
+        targets = labels[data.clip[fold.train[data.clip]]]
         fitted = fit_pipeline(model, replace(training, y=targets))[-1]
-        rows = split.test[data.clip] & data.clean
+        rows = fold.test[data.clip] & data.clean
         predicted, truth = fitted.predict(data.x[rows]), labels[data.clip[rows]]
         with warnings.catch_warnings(action="ignore", category=ConstantInputWarning):
             correlations.append(spearmanrho(predicted, truth).statistic)
         covered += list(np.abs(predicted - truth)[:, 0] <= fitted.half_width_)
         widths.append(fitted.half_width_)
         del fitted, training  # in a large study, two folds' worth would double the memory
-    real, *chance = np.ma.masked_invalid(correlations).mean(axis=0).filled(0)
+    found = {"coverage": float(np.mean(covered)), "interval_half_width": float(np.mean(widths))}
+    if len(set(groups)) < FEWEST_GROUPS:
+        return found
+    scores = np.ma.masked_invalid(correlations).mean(axis=0).filled(0)
     return {
-        "permutation_p": (1 + sum(one >= real for one in chance)) / (1 + permutations),
-        "chance_spearman_95th": float(np.percentile(chance, 95)),
-        "coverage": float(np.mean(covered)),
-        "interval_half_width": float(np.mean(widths)),
-    }
+        "permutation_p": float(np.mean(scores >= scores[0])),
+        "chance_spearman_95th": float(np.percentile(scores[1:], 95)),
+    } | found
 
 
 def coverage_of(predictions: pd.DataFrame) -> dict[str, float]:
@@ -56,16 +56,6 @@ def coverage_of(predictions: pd.DataFrame) -> dict[str, float]:
         covered += list(own <= others.quantile(COVERAGE, interpolation="higher"))
     half_width = errors.quantile(COVERAGE, interpolation="higher")
     return {"coverage": float(np.mean(covered)), "interval_half_width": float(half_width)}
-
-
-def shuffle(groups: NDArray, rng: np.random.Generator) -> NDArray:
-    """An order of the clips in which groups trade labels whole, with groups of their own size."""
-    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    before = np.lexsort((members, sizes[members]))
-    drawn = rng.permutation(len(sizes))[members]
-    order = np.empty(len(groups), int)
-    order[before] = np.lexsort((rng.random(len(groups)), drawn, sizes[members]))
-    return order
 
 
 def learning_curve(data: Dataset, folds: pd.DataFrame, model: Any, **options: Any) -> pd.DataFrame:
