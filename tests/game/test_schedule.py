@@ -133,6 +133,21 @@ def test_fixed_roles_shape_the_schedule_and_hold_in_every_deal(targets, free, lo
             assert role in FIXED_ROLES.get(fixed[clip], [role])
 
 
+@given(st.integers(12, 240), st.integers(2, 4))
+def test_with_later_sittings_every_target_comes_back_in_one_of_them(items, sittings):
+    schedule = make_schedule(items, sittings=sittings)
+    pairs = list(slots_by_item(schedule).values())
+    assert len(pairs) == items
+    stages = {
+        role: Counter(tuple(slot.stage for slot in one) for one in pairs if one[0].role == role)
+        for role in ("long", "vigilance", "filler")
+    }
+    assert set(stages["long"]) == {(1, stage) for stage in range(2, sittings + 1)}
+    assert np.ptp(list(stages["long"].values())) <= 1
+    assert all(first == second for first, second in stages["vigilance"])
+    assert stages["filler"][1,] <= stages["filler"].total() / 5
+
+
 def test_roles_that_cannot_be_played_are_refused():
     with pytest.raises(InputError, match="no clip can be a target"):
         make_schedule(10, fixed=["foil"] * 10)

@@ -41,6 +41,7 @@ def choose_schedule(
     file: Path | None = None,
     seed: int = 0,
     fixed: Sequence[str | None] = (),
+    sittings: int = 1,
 ) -> list[Slot]:
     """The schedule for a pool of clips. Unless told otherwise it is no longer than the paper's."""
     if file and items:
@@ -48,15 +49,18 @@ def choose_schedule(
     if file:
         schedule = load_schedule(file)
     else:
-        schedule = make_schedule(items or min(n_clips, PAPER_ITEMS), seed=seed, fixed=fixed)
+        items = items or min(n_clips, PAPER_ITEMS)
+        schedule = make_schedule(items, seed=seed, fixed=fixed, sittings=sittings)
     if (needed := len(item_roles(schedule))) > n_clips:
         raise InputError(f"the schedule has {needed} items, and there are only {n_clips} clips")
     return schedule
 
 
-def make_schedule(items: int, *, seed: int = 0, fixed: Sequence[str | None] = ()) -> list[Slot]:
+def make_schedule(
+    items: int, *, seed: int = 0, fixed: Sequence[str | None] = (), sittings: int = 1
+) -> list[Slot]:
     """The paper's schedule for 235 items, else its shares of roles, as far as `fixed` allows."""
-    if items == PAPER_ITEMS and not any(fixed):
+    if items == PAPER_ITEMS and not any(fixed) and sittings == 1:
         return load_schedule(project_file("data/ytmm/schedule.csv"))
     if not FEWEST_ITEMS <= items <= MOST_ITEMS:
         hint = ". To find the best of a few, add --test" * (items < FEWEST_ITEMS)
@@ -75,6 +79,8 @@ def make_schedule(items: int, *, seed: int = 0, fixed: Sequence[str | None] = ()
         role: (counts[role], round(shortest**power), round(longest**power))
         for role, (_, shortest, longest) in _REPEATS.items()
     }
+    if sittings > 1:
+        return _in_sittings(repeats, items - sum(counts.values()), sittings, seed)
     return _placed(repeats, 1 + np.arange(n_slots) * n_stages // n_slots, seed)
 
 
@@ -157,6 +163,26 @@ def _counts_for(fixed: Sequence[str | None], items: int) -> dict[str, int]:
 
 def _shared_out(total: int, weights: Sequence[int]) -> list[int]:
     return np.diff(np.rint(total * np.cumsum([0, *weights]) / sum(weights))).astype(int).tolist()
+
+
+def _in_sittings(
+    repeats: Mapping[str, tuple[int, int, int]], fillers: int, sittings: int, seed: int
+) -> list[Slot]:
+    """A stage for each. Targets are first heard in the first, and most fillers come later."""
+    targets, rng = sum(repeats[role][0] for role in TARGET_ROLES), np.random.default_rng(seed)
+    if targets < sittings - 1:
+        raise InputError(f"{targets} targets are too few for {sittings} sittings")
+    later = 2 + np.arange(targets + fillers - fillers // 5) % (sittings - 1)
+    vigilance = 1 + np.arange(repeats["vigilance"][0]) % sittings
+    stages = np.sort(np.r_[np.ones(targets + fillers // 5, int), later, vigilance, vigilance])
+    schedule = _placed({"vigilance": repeats["vigilance"]}, stages, seed)
+    free = defaultdict(list)
+    for index in rng.permutation([one.slot for one in schedule if one.role == "filler"]):
+        free[stages[index]].append(index)
+    for target, stage in enumerate(later[:targets]):
+        for slot in free[1].pop(), free[stage].pop():
+            schedule[slot] = schedule[slot]._replace(item=len(schedule) + target, role="long")
+    return _renumbered(schedule)
 
 
 def _placed(
