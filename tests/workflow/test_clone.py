@@ -1,8 +1,10 @@
 """A clone with no audio and no network."""
 
+import json
 import os
 import re
 import shutil
+import time
 
 import pandas as pd
 import pytest
@@ -111,17 +113,19 @@ def test_a_dry_run_gives_the_real_reasons_and_writes_nothing(folder):
 
     before, printed = written(), sh(folder, "snakemake --dry-run")
     assert stale(printed)["results/features/mfcc.parquet"] == "its settings changed"
-    assert re.search(r"Params have changed.*'k': 25.*'k': 10", printed)
+    assert stale(printed)[PREDICTIONS] == "its settings changed"
     planned = jobs(printed)
     assert {"acquire", "merge mfcc", "cross_validate ehc_svr", "page"} <= planned
     assert not {"merge chroma", "label", "cross_validate chroma_mlp"} & planned
     assert written() == before
 
 
-def test_an_older_file_never_passes_as_current(folder, finished):
+def test_an_edited_result_is_saved_and_made_again(folder, finished):
     shutil.copy2(folder / "results/predictions/mean.csv", folder / PREDICTIONS)
-    sh(folder, f"{SNAKEMAKE} models")
+    printed = sh(folder, f"{SNAKEMAKE} models")
     assert contents(folder) == contents(finished)
+    [saved] = re.findall(r"It is saved as (\S+)", printed)
+    assert (folder / saved).read_bytes() == (folder / "results/predictions/mean.csv").read_bytes()
 
 
 def test_every_result_is_held_against_its_receipt(folder):
@@ -138,7 +142,8 @@ def test_every_result_is_held_against_its_receipt(folder):
 
 def test_a_result_of_a_run_that_snakemake_did_not_record_is_stale(folder):
     sh(folder, f"{SNAKEMAKE} results/labels.csv --drop-metadata --config seed=3")
-    assert "no record" in stale(sh(folder, "snakemake --dry-run labels"))["results/labels.csv"]
+    why = stale(sh(folder, "snakemake --dry-run labels"))
+    assert why["results/labels.csv"] == "its settings changed"
 
 
 def test_an_input_that_changed_in_mid_run_is_noticed_however_it_is_touched_later(folder):
@@ -157,6 +162,29 @@ def test_an_input_that_changed_in_mid_run_is_noticed_however_it_is_touched_later
 def test_a_forced_job_runs(folder, finished, command):
     assert jobs(sh(folder, command)) == {"label", "labels"}
     assert contents(folder) == contents(finished)
+
+
+def test_inputs_that_are_dated_ahead_stop_nothing(folder, finished):
+    ahead = time.time() + 6 * 3600
+    for file in (folder / "data/ytmm").iterdir():
+        os.utime(file, (ahead, ahead))
+    sh(folder, f"{SNAKEMAKE} labels --forcerun label")
+    assert contents(folder) == contents(finished)
+    assert "Nothing to be done" in sh(folder, SNAKEMAKE)
+
+
+def test_a_former_result_that_is_now_an_input_is_never_deleted(folder):
+    def run_with(name, file):
+        table = {"features": {name: {"kind": "table", "file": file}}}
+        (folder / "with.json").write_text(json.dumps(table))
+        return sh(folder, f"{SNAKEMAKE} results/features/{name}.parquet --configfile with.json")
+
+    run_with("first", "results/features/mfcc.parquet")
+    assert "Deleted" not in run_with("second", "results/features/first.parquet")
+    assert "Deleted results/features/second.parquet" in run_with(
+        "third", "results/features/chroma.parquet"
+    )
+    assert (folder / "results/features/first.parquet").exists()
 
 
 def test_a_second_run_in_the_same_folder_is_refused(folder):

@@ -70,8 +70,8 @@ def test_an_excerpt_or_file_that_changes_in_mid_run_is_extracted_by_the_next(fol
 def test_rows_are_not_reused_after_a_change_to_how_clips_are_loaded(folder, finished):
     edit(
         folder / "src/memorability/features/extraction/clips.py",
-        "step else samples",
-        "step else samples / 2",
+        "step else samples for",
+        "step else samples / 2 for",
     )
     sh(folder, RUN)
     assert peaks(folder).equals(peaks(finished) / 2)
@@ -80,20 +80,19 @@ def test_rows_are_not_reused_after_a_change_to_how_clips_are_loaded(folder, fini
 def test_rows_are_not_reused_after_a_change_to_the_weights(folder):
     package, assets = folder / "src/memorability", folder / "assets"
     assets.mkdir()
-    with (package / "params/features.py").open("a") as schemas:
+    with (package / "study/params/features.py").open("a") as schemas:
         schemas.write("SCHEMAS['loudness'] = ConvnetOptions\n")
     checksum = "caf89f811415691fbb245be7eef394b9cebd787d7e3f78e29695972141cf2a08"
     (assets / "convnet").mkdir()
     for weights in (b"first", b"second"):
         (assets / "convnet/weights_layer4_theano.hdf5").write_bytes(weights)
         before, checksum = checksum, hashlib.sha256(weights).hexdigest()
-        edit(package / "downloads/assets.toml", before, checksum)
+        edit(package / "core/downloads/assets.toml", before, checksum)
         assert "extracted 16 clips" in sh(folder, RUN, assets=assets)
 
 
 def test_clips_that_decode_to_the_same_samples_are_not_extracted_again(folder, finished):
-    with (folder / "src/memorability/audio/decode.py").open("a") as source:
-        source.write("UNUSED = 1\n")
+    edit(folder / "src/memorability/audio/decode.py", "MAX_HOURS = 3", "MAX_HOURS = 4")
     printed = sh(folder, RUN)
     assert stale(printed)["results/features/clips.json"] == "its code changed"
     assert "loudness: extracted" not in printed

@@ -3,17 +3,19 @@
 import os
 import re
 import shutil
+import tomllib
 from contextlib import chdir
-from graphlib import TopologicalSorter
+from importlib.metadata import version
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.version import Version
 from projects import clone, edit, jobs, sh, stale
 from snakemake.api import SnakemakeApi
 from snakemake.settings.types import ConfigSettings, DAGSettings, ResourceSettings
 
-from memorability.core import code_digest as code
 from memorability.study.params.load import read_yaml, update_params
 from memorability.study.params.study import Params
 
@@ -149,8 +151,8 @@ def test_the_manual_shows_the_rule_graph_that_its_command_draws(folder, root):
 @pytest.mark.parametrize(
     ("file", "old", "new", "table", "why"),
     [
-        ("params/features.py", "max_shift + 1))", "max_shift))", "handcrafted", "settings"),
-        ("downloads/assets.toml", "caf89f81", "00000000", "convnet", "assets"),
+        ("study/params/features.py", "max_shift + 1))", "max_shift))", "handcrafted", "settings"),
+        ("core/downloads/assets.toml", "caf89f81", "00000000", "convnet", "assets"),
     ],
 )
 def test_code_and_checksums_outside_an_extractor_make_its_table_stale(
@@ -177,21 +179,15 @@ def test_a_report_item_with_no_caption_stops_the_run(folder):
     assert "forgotten.py needs the caption" in sh(folder, "snakemake --dry-run", fails=True)
 
 
-def test_comments_and_docstrings_change_no_digest_and_imported_code_does(tmp_path, monkeypatch):
-    monkeypatch.setattr(code, "PACKAGE", tmp_path)
-    (tmp_path / "outer.py").write_text("def f():\n    from memorability import inner\n")
-
-    def digest_with(text):
-        (tmp_path / "inner.py").write_text(text)
-        code._read.cache_clear()
-        return code.code_digest(["outer"])
-
-    plain = digest_with("X = 1\n")
-    assert digest_with('"""Why."""\n\n# How.\nX = 1\n') == plain != digest_with("X = 2\n")
+def test_the_rules_reach_snakemakes_private_parts_through_the_adapter_alone(root):
+    rules = "".join(file.read_text() for file in (root / "workflow/rules").iterdir())
+    assert re.findall(r"\bworkflow\.\w+(?!\w*\")", rules) == []
 
 
-def test_no_imports_run_in_a_circle():
-    files = [path.relative_to(code.PACKAGE) for path in code.PACKAGE.rglob("[!_]*.py")]
-    names = [".".join(path.with_suffix("").parts) for path in files]
-    order = TopologicalSorter({name: code._read(name)[1] for name in names}).static_order()
-    assert set(order) >= set(names)
+@pytest.mark.parametrize("library", ["snakemake", "dvc"])
+def test_a_library_whose_private_parts_we_call_is_held_to_the_tested_version(root, library):
+    needs = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
+    [allowed] = [one.specifier for one in map(Requirement, needs) if one.name == library]
+    major, minor, *_ = Version(version(library)).release
+    assert version(library) in allowed
+    assert f"{major}.{minor + 1}" not in allowed

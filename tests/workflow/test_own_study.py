@@ -91,7 +91,8 @@ def test_what_a_project_no_longer_makes_is_removed_unless_it_was_edited(folder):
     with pytest.raises(InputError, match="the project has no model"):
         load_model(folder)
     (folder / "results/tables/best.md").write_text("my notes")
-    sh(folder, f"{RUN} labels --forcerun label")
+    printed = sh(folder, f"{RUN} labels --forcerun label")
+    assert "Deleted results/predictions/best.csv" in printed
     assert not (folder / "results/model/model.safetensors").exists()
     assert not (folder / "results/predictions/best.csv").exists()
     assert (folder / "results/tables/best.md").read_text() == "my notes"
@@ -159,6 +160,20 @@ def test_killed_runs_of_either_engine_end_in_the_same_results(
     sh(folder, "dvc repro", assets=assets)
     assert contents(folder) == contents(finished)
     assert "Nothing to be done" in sh(folder, "snakemake --cores 8")
+
+
+def test_a_clone_that_changes_line_endings_is_current(tmp_path):
+    create_project(tmp_path / "origin", None, [])
+    sh(tmp_path / "origin", "git add . && git commit -qm start")
+    sh(tmp_path, "git clone -qc core.autocrlf=true origin clone")
+    assert contents(tmp_path / "clone") == contents(tmp_path / "origin")
+
+
+def test_a_temporary_dvc_experiment_says_that_the_manifest_lies_outside(tmp_path):
+    synthetic_study(tmp_path, 12)
+    sh(tmp_path, "memorability init study --manifest clips.csv")
+    command = "git add . && git commit -qm start && dvc exp run --temp -S seed=1 fingerprint"
+    assert "../clips.csv lies outside it" in sh(tmp_path / "study", command, fails=True)
 
 
 def test_init_refuses_a_bad_study_and_never_replaces_a_file(tmp_path):

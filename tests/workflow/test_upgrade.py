@@ -1,4 +1,4 @@
-"""Projects that the release of format 1 made."""
+"""Projects that earlier releases made."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 from loopback import serving
-from projects import edit, jobs, sh, synthetic_study, unpack_release
+from projects import contents, edit, jobs, sh, synthetic_study, unpack_release
 
 from memorability.study.params.load import load_params
 
@@ -16,6 +16,11 @@ def old(tmp_path_factory):
     return unpack_release(1, tmp_path_factory.mktemp("old"))
 
 
+@pytest.fixture(scope="module")
+def second(tmp_path_factory):
+    return unpack_release(2, tmp_path_factory.mktemp("second"))
+
+
 def using(release):
     return f"PYTHONPATH={release}/src"
 
@@ -23,10 +28,6 @@ def using(release):
 def test_a_copy_of_ytmm_runs_without_audio(old, fresh, tmp_path):
     sh(tmp_path, f"{using(old)} memorability init .")
     edit(tmp_path / "params.yaml", "k: 25", "k: 12  # mine")
-    for command in ("snakemake --cores 1", "dvc repro"):
-        printed = sh(tmp_path, command, fails=True)
-        assert "Run `memorability run` once" in printed
-        assert "Traceback" not in printed
 
     target = "results/predictions/ehc_svr.csv"
     printed = sh(tmp_path, f"{using(fresh)} memorability run features {target}")
@@ -44,6 +45,14 @@ def test_a_copy_of_ytmm_runs_without_audio(old, fresh, tmp_path):
     assert "page" in jobs(printed)
     assert not {"acquire", "hits_audio ytmm", "hits_fit fma", "hits_fit cal500"} & jobs(printed)
     sh(tmp_path, f"{using(fresh)} dvc repro labels")
+
+
+@pytest.mark.parametrize("command", ["memorability run --dry-run", "snakemake --cores 1 features"])
+def test_a_copy_of_ytmm_of_format_2_needs_no_audio(second, fresh, tmp_path, command):
+    sh(tmp_path, f"{using(second)} memorability init .")
+    planned = jobs(sh(tmp_path, f"{using(fresh)} {command}"))
+    assert not {one for one in planned if one.startswith(("acquire", "hits_audio", "hits_fit"))}
+    assert contents(tmp_path, "results/features") == contents(fresh, "results/features")
 
 
 def test_a_study_keeps_its_settings_download_excerpt_and_changed_rule(
