@@ -95,7 +95,7 @@ def test_a_column_with_the_proper_name_wins_over_an_alias(write):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("thc1MtNagC8", "#NAME?", "a spreadsheet replaced youtube_id"),
+        ("thc1MtNagC8", "#NAME?", "youtube_id '#NAME.' is a spreadsheet's error"),
         ("thc1MtNagC8", "-o2qUD1g7xM", "is also in .*row 2"),
         ("thc1MtNagC8", "https://www.youtube.com/playlist?list=PL1", "not a YouTube id"),
         ("thc1MtNagC8", "", "names no clip"),
@@ -165,7 +165,7 @@ def test_files_of_one_name_get_distinct_ids_which_trials_find(write):
     ids = [entry.clip_id for entry in read_manifest(write("\n".join(["file", *files])))]
     assert ids == ["rock/93", "pop/93", "pop/7.mp3", "pop/7.wav", "8"]
     trials = write("file,hit\n" + "".join(f"{file},1\n" for file in files))
-    assert [trial.clip_id for trial in read_trials(trials, known=ids)] == ids
+    assert list(read_trials(trials, known=ids)["clip_id"]) == ids
 
 
 @pytest.mark.parametrize("footer", ["```", "Total,,0.7", "Mean:,,0.35\nSD,,0.1\n```", ",TOTAL,0.7"])
@@ -173,7 +173,7 @@ def test_a_closing_fence_or_row_of_totals_is_no_clip(write, footer):
     rows = "clip_id,file,score\nsum,,0.1\ntotal,total.wav,0.6\n"
     manifest = open_manifest(write(f"```csv\n{rows}{footer}\n"))
     assert [entry.clip_id for entry in manifest.entries] == ["sum", "total"]
-    assert manifest.footers[0].endswith("row 5")
+    assert manifest.table.notes[-1].endswith("row 5 is a closing line, not a clip.")
 
 
 def test_too_many_clips_are_refused(write, monkeypatch):
@@ -199,7 +199,7 @@ def test_trials_are_the_same_however_a_hit_is_spelt(write, trials, words):
     trials = [("a", True, 1), *trials]
     lines = "".join(f"{clip};{words[hit]};{interval}\r\n" for clip, hit, interval in trials)
     path = write("Clip;Hit;Interval\r\n" + lines, "utf-8-sig")
-    assert read_trials(path) == [Trial(*trial) for trial in trials]
+    assert list(read_trials(path).itertuples(index=False)) == [Trial(*trial) for trial in trials]
 
 
 @pytest.mark.parametrize(
@@ -208,7 +208,7 @@ def test_trials_are_the_same_however_a_hit_is_spelt(write, trials, words):
         ("clip_id,hit\nb,1", "'b' is not in the manifest"),
         ("clip_id,hit\na,2", "hit '2' is not 1 or 0"),
         ("clip_id,correct\na,1", "it needs hit, and the header names no such column"),
-        ("clip_id,hit,interval\na,1,0", "interval is 0"),
+        ("clip_id,hit,interval\na,1,0", "interval '0' is too short"),
         ("clip_id,hit,participant\na,1,", "participant is empty"),
         ("clip_id,hit,role\na,1,vigilance", "role 'vigilance' is not one of"),
     ],
@@ -219,7 +219,7 @@ def test_a_bad_trial_is_named(write, text, cause):
 
 
 def test_a_schedule_with_a_gap_is_refused(write):
-    with pytest.raises(InputError, match="row 3: slot 2 should be 1"):
+    with pytest.raises(InputError, match="row 3: slot '2' is out of turn"):
         read_schedule(write("slot,stage,item,role\n0,1,0,filler\n2,1,1,filler\n"))
 
 
@@ -271,7 +271,7 @@ def test_deleting_every_row_drops_the_edits(proposed):
     ("replacements", "cause"),
     [
         ([("00123", "123"), ("6.25", "8")], "the edited clip '123' is not in"),
-        ([("'=SUM(A1)", "00123")], "row 3: the id '00123' is there twice"),
+        ([("'=SUM(A1)", "00123")], "row 3: clip_id '00123' is there twice"),
         ([("6.25", "0.2")], "row 2: end_s .* is not after"),
     ],
 )

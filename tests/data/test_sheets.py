@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from memorability.errors import InputError
 from memorability.study.tables import texts
-from memorability.study.tables.sheets import Row, read_rows
+from memorability.study.tables.columns import Table
+from memorability.study.tables.reader import read_table
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0\u200b\ufeff"), max_size=40)
 CELL = TEXT.filter(lambda text: text == text.strip() and "\n" not in text and "\r" not in text)
@@ -22,13 +23,13 @@ def read(tmp_path_factory):
 
     def cells(content):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return [dict(row.cells) for row in read_rows(path, one_of=["id"])]
+        return read_table(path, one_of=["id"]).cells.to_dict("records")
 
     return cells
 
 
 def cell(value, delimiter=","):
-    return Row(Path("sheet.csv"), 2, {"x": value}, delimiter)
+    return Table.of(Path("sheet.csv"), delimiter, ["x"], {2: [value]})
 
 
 @given(
@@ -70,6 +71,16 @@ def test_one_accent_far_down_a_file_is_read_right(read, encoding):
         ("shift_jis", "932", ["宇多田ヒカル", "米津玄師", "椎名林檎"]),
         ("cp1251", "1251", ["Кино", "Земфира", "Аквариум"]),
         ("cp1250", "1250", ["Dvořák", "Czesław Niemen", "Leoš Janáček"]),
+        (
+            "cp1254",
+            "1254",
+            ["Bar\u0131ş Manço", "Müslüm Gürses", "Şebnem Ferah", "S\u0131la Gençoğlu"],
+        ),
+        (
+            "cp1257",
+            "1257",
+            ["Prāta Vētra", "Renārs Kaupers", "Žilvinas Žvagulis", "Jūratė Miliauskaitė"],
+        ),
         ("cp1252", "1252", ["Björk", "Señor Coconut", "Måneskin"]),
     ],
 )
@@ -115,19 +126,13 @@ def test_a_workbook_gives_the_cells_that_it_shows(tmp_path):
     for name, shown in {"B4": "h:mm", "C4": "0%", "A5": "0000", "B5": "mm:ss.0"}.items():
         sheet[name].number_format = shown
     book.save(tmp_path / "clips.XLSX")
-    *rows, last = read_rows(tmp_path / "clips.XLSX", one_of=["id"])
-    assert [
-        (row.line, row.text("id"), row.seconds("start_s"), row.number("score"), row.flag("hit"))
-        for row in rows
-    ] == [
-        (4, "00123", 83, 0.65, True),
-        (5, "0123", 83.5, 0.3, False),
-        (6, "12345678901", 83.25, 1, False),
-    ]
-    assert [row.cells["title"] for row in rows] == ['one, "two"\nthree', "歌", ""]
-    assert last.seconds("start_s") == 5
-    with pytest.raises(InputError, match="row 7: a spreadsheet replaced id"):
-        last.text("id")
+    table = read_table(tmp_path / "clips.XLSX", one_of=["id"])
+    assert list(table.text("id")) == ["00123", "0123", "12345678901", ""]
+    assert table.seconds("start_s").to_dict() == {4: 83, 5: 83.5, 6: 83.25, 7: 5}
+    assert table.features(["score", "hit"])[:3].to_numpy().tolist() == [[0.65, 1], [0.3, 0], [1, 0]]
+    assert list(table.text("title")) == ['one, "two"\nthree', "歌", "", ""]
+    with pytest.raises(InputError, match=r"row 7: id '#NAME\?' is a spreadsheet's error"):
+        table.text("id", required=True)
 
 
 def test_a_damaged_or_huge_workbook_is_refused(tmp_path, monkeypatch):
@@ -135,10 +140,10 @@ def test_a_damaged_or_huge_workbook_is_refused(tmp_path, monkeypatch):
     openpyxl.Workbook().save(path)
     monkeypatch.setattr(texts, "MAX_BYTES", path.stat().st_size)
     with pytest.raises(InputError, match=r"a\.xlsx: .*unpacks to more than the limit"):
-        next(read_rows(path, one_of=["id"]))
+        read_table(path, one_of=["id"])
     path.write_bytes(path.read_bytes()[:999])
     with pytest.raises(InputError, match=r"a\.xlsx: it is not a readable workbook"):
-        next(read_rows(path, one_of=["id"]))
+        read_table(path, one_of=["id"])
 
 
 @given(st.text('id,;"\t\r\n 1.x\xe9', max_size=60) | st.binary(max_size=60))
@@ -229,27 +234,27 @@ def test_the_limits_are_met_before_any_row_is_read(tmp_path):
     path = tmp_path / "sheet.csv"
     path.write_text("id\n" + "a\n" * (texts.MAX_ROWS + 1))
     with pytest.raises(InputError, match="limit of 5,000,000 rows"):
-        next(read_rows(path, one_of=["id"]))
+        read_table(path, one_of=["id"])
     with path.open("wb") as file:
         file.truncate(texts.MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit of 256 MiB"):
-        next(read_rows(path, one_of=["id"]))
+        read_table(path, one_of=["id"])
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_a_number_is_the_same_with_either_decimal_mark(number):
-    assert cell(repr(number)).number("x") == number
-    assert cell(repr(number).replace(".", ","), ";").number("x") == number
+    assert cell(repr(number)).numbers("x")[2] == number
+    assert cell(repr(number).replace(".", ","), ";").numbers("x")[2] == number
 
 
 @given(st.integers(0, 10**15), st.sampled_from([",,", ";.", "; ", ";'", "\t\xa0"]))
 def test_a_count_is_the_same_with_any_mark_between_thousands(count, marks):
-    assert cell(f"{count:,}".replace(",", marks[1]), marks[0]).whole("x") == count
+    assert cell(f"{count:,}".replace(",", marks[1]), marks[0]).counts("x")[2] == count
 
 
 def test_a_flag_may_be_any_spelling_of_its_number():
     spellings = ["1,0", "1.000e+00", "0.0", "No"]
-    assert [cell(text).flag("x") for text in spellings] == [True, True, False, False]
+    assert [cell(text).flags("x")[2] for text in spellings] == [True, True, False, False]
 
 
 @given(st.integers(0, 3 * 360_000))
@@ -257,30 +262,30 @@ def test_a_time_is_the_same_in_every_spelling(hundredths):
     minutes, rest = divmod(hundredths, 6000)
     seconds = f"{rest / 100:05.2f}"
     for text in (f"{minutes}:{seconds}", f"{minutes // 60}:{minutes % 60:02}:{seconds}"):
-        assert cell(text).seconds("x") == hundredths / 100
-        assert cell(text.replace(".", ","), ";").seconds("x") == hundredths / 100
+        assert cell(text).seconds("x")[2] == hundredths / 100
+        assert cell(text.replace(".", ","), ";").seconds("x")[2] == hundredths / 100
 
 
 @pytest.mark.parametrize(
     ("kind", "value", "delimiter", "cause"),
     [
-        ("number", "1,234", ",", "ambiguous"),
-        ("whole", "12.000", ",", "ambiguous"),
-        ("whole", "12,000", ";", "ambiguous"),
-        ("whole", "-1", ",", "not a whole number"),
-        ("whole", "2.5", ",", "not a whole number"),
-        *(("number", text, ",", "not a number") for text in ("nan", "inf", "1e999", "1_0", "5 s")),
+        ("numbers", "1,234", ",", "ambiguous"),
+        ("counts", "12.000", ",", "ambiguous"),
+        ("counts", "12,000", ";", "ambiguous"),
+        ("counts", "-1", ",", "not a whole number"),
+        ("counts", "2.5", ",", "not a whole number"),
+        *(("numbers", text, ",", "not a number") for text in ("nan", "inf", "1e999", "1_0", "5 s")),
         ("seconds", "1:75", ",", "not a time"),
-        ("flag", "maybe", ",", "not 1 or 0"),
+        ("flags", "maybe", ",", "not 1 or 0"),
         *(("text", text, ",", "spreadsheet") for text in ("#NAME?", "#NOM?", "#DIV/0!", "#N/A")),
     ],
 )
 def test_a_doubtful_cell_is_an_error_that_names_its_row(kind, value, delimiter, cause):
     with pytest.raises(InputError, match=rf"sheet\.csv, row 2: .*{cause}"):
-        getattr(cell(value, delimiter), kind)("x")
+        getattr(cell(value, delimiter), kind)("x", required=True)
 
 
 def test_a_sharp_names_another_column_than_its_note(tmp_path):
     (tmp_path / "chroma.csv").write_text("clip_id,C_mean,C#_mean,Track #\na,1,2,3\n")
-    [row] = read_rows(tmp_path / "chroma.csv", one_of=["clip_id"])
-    assert list(row.cells) == ["clip_id", "c_mean", "c_sharp_mean", "track"]
+    table = read_table(tmp_path / "chroma.csv")
+    assert table.columns == ["clip_id", "c_mean", "c_sharp_mean", "track"]

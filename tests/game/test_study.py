@@ -88,7 +88,7 @@ def test_the_inattentive_and_unfinished_are_dropped(study):
     assert people["code"].isna().tolist() == [False] * (ATTENTIVE + 3) + [True]
     assert people["false_alarm_rate"][:ATTENTIVE].mean() == pytest.approx(0.09, abs=0.04)
     assert f"{ATTENTIVE} passed, 3 failed, 1 unfinished" in summary
-    assert {trial.participant for trial in read_trials(game / "export/trials.csv")} == set(
+    assert set(read_trials(game / "export/trials.csv")["participant"]) == set(
         people.index[:ATTENTIVE]
     )
 

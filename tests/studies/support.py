@@ -16,7 +16,7 @@ from memorability.core.tables import read_csv
 from memorability.features.extraction import recipes
 from memorability.stages import clips, labels
 from memorability.study.inputs import study_entries
-from memorability.study.notes import listed_copies
+from memorability.study.notes import listed_relations
 from memorability.study.params.load import load_params
 
 
@@ -95,9 +95,10 @@ def label(folder):
     """The labels by id, with each clip's folds as a tuple, and its group."""
     with chdir(folder / "study"):
         params = load_params()
-        files = {name: Path(f"{name}.csv") for name in ("labels", "folds", "consistency")}
+        names = "labels", "folds", "consistency", "ceilings"
+        files = {name: Path(f"results/{name}.csv") for name in names}
         labels.label(
-            **files, data=params.data, targets=[], copies=listed_copies(), cv=params.cv, seed=0
+            **files, data=params.data, targets=[], listed=listed_relations(), cv=params.cv, seed=0
         )
         by_clip = read_csv(files["folds"]).groupby("clip_id")
         table = read_csv(files["labels"]).set_index("clip_id")

@@ -65,7 +65,7 @@ def test_a_clip_may_lack_one_of_its_ratings(tmp_path):
     ("options", "table", "cause"),
     [
         ("--target calm", RATED, "no column calm to predict, only file, score, calmness_1_5"),
-        ("--target file", RATED, "row 2: file '0.wav' is not a number"),
+        ("--target file", RATED, "the column file has another use"),
         ("--target n_trials", scored(n_trials=range(12)), "n_trials has another use"),
         ("--target a", scored(a=3), "every clip has the same a, 3"),
         ("--target a", scored(a=["", *range(11)]), "row 2: it has no a"),
@@ -123,6 +123,7 @@ def test_a_long_file_is_described_whole_or_its_cut_is_announced(long_files, opti
 def test_the_results_say_which_files_were_cut_and_which_columns_were_not_used(long_files):
     params, _ = init(long_files, table=RATED)
     prepare(long_files)
+    label(long_files)
     with chdir(long_files / "study"):
         unused, cut = study_notes(params)
     assert unused.endswith("not used: calmness_1_5, grösse.")

@@ -1,6 +1,6 @@
 # From the study's tables to each clip's labels and folds.
 
-from memorability.study.notes import listed_copies
+from memorability.study.notes import listed_relations
 
 
 rule label:
@@ -14,6 +14,7 @@ rule label:
         labels="results/labels.csv",
         folds="results/folds.csv",
         consistency="results/consistency.csv",
+        ceilings="results/ceilings.csv",
     log:
         "work/logs/label.log",
     benchmark:
@@ -27,7 +28,7 @@ rule label:
         settings=lambda w: Settings(
             data=study.data.model_dump(exclude={"paper", "schedule"}),
             targets=sorted({run.target for run in runs.values()}),
-            copies=listed_copies(),
+            listed=listed_relations(),
             cv=study.cv.model_dump(exclude={"bootstrap"}),
             seed=study.seed,
         ),

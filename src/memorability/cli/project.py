@@ -32,18 +32,29 @@ def init(
     group: Annotated[
         str | None, typer.Option(help="The column that ties clips to one fold.")
     ] = None,
+    unrelated: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A relation that folds may part: artist, album, song, file, group or tags."
+        ),
+    ] = None,
+    rater: Annotated[
+        str | None, typer.Option(help="The raters' column, in a table with a row for each rating.")
+    ] = None,
     preset: Annotated[list[str] | None, typer.Option(help="full, paper or quick.")] = None,
 ) -> None:
     """Make a project, for the paper's YTMM clips or for your own."""
     tables = trials, first_hearings, schedule
-    if manifest is None and (any(tables) or target or whole_tracks or group not in (None, "group")):
+    if manifest is None and (
+        any(tables) or target or whole_tracks or rater or unrelated or group not in (None, "group")
+    ):
         raise InputError("every option but --preset describes your own study, and needs --manifest")
 
     from memorability.projects.create import create_project
     from memorability.projects.own import OwnStudy, settle
 
-    targets = tuple(target or ())
-    study = settle(OwnStudy(manifest, *tables, group, targets, whole_tracks)) if manifest else None
+    chosen = group, tuple(target or ()), whole_tracks, rater, tuple(unrelated or ())
+    study = settle(OwnStudy(manifest, *tables, *chosen)) if manifest else None
     for note in create_project(folder, study, preset or []):
         typer.echo(note)
     typer.echo(f"Settings are in {folder / 'params.yaml'}. Next:")

@@ -20,6 +20,17 @@ def writable(name: str) -> str:
     return _UNDECODED_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:X}", name)
 
 
+def plain_name(text: str) -> str:
+    """Names that look alike are alike, whichever spaces, apostrophes and accents were typed."""
+    return " ".join(unicodedata.normalize("NFC", writable(text)).replace("\u2019", "'").split())
+
+
+def column_name(header: str) -> str:
+    """`Start (s)`, `start-s` and `START_S` all name the column `start_s`. `C#` is not `C`."""
+    header = re.sub(r"(?<![A-Za-z])([A-Ga-g])[#\u266f]", r"\1 sharp ", header)
+    return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
+
+
 def guard(text: str) -> str:
     """Text that a spreadsheet will not run. An id such as -abc can call nothing, and is kept."""
     text = writable(text)

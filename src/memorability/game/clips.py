@@ -14,7 +14,7 @@ from memorability.errors import AudioError, InputError
 from memorability.game.design import CLIPS_FOLDER, FOUND_AUDIO, LISTENING_RATE, Clip
 from memorability.game.schedule import FIXED_ROLES
 from memorability.study.excerpts import excerpts_file, with_edits, write_proposals
-from memorability.study.manifest import Entry, clip_rows, open_manifest, read_manifest
+from memorability.study.manifest import Entry, open_manifest, read_manifest
 from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
 from memorability.study.sources import locate
 from memorability.study.tables.sheets import column_name
@@ -47,15 +47,15 @@ def manifest_notes(source: Path, balance: str | None) -> dict[str, dict[str, Any
             raise InputError(f"{source}: --balance names a manifest's column, and this is a folder")
         return {}
     manifest, notes = open_manifest(source), {}
-    rows = {row.place: row.cells for row in clip_rows(source)}
+    columns = manifest.table.columns
     # A column of that name may be about something else, such as a part in an opera.
-    has_roles = any(cells.get("role", "").lower() in FIXED_ROLES for cells in rows.values())
-    if balance and (balance := column_name(balance)) not in manifest.columns:
+    has_roles = any(one.cells.get("role", "").lower() in FIXED_ROLES for one in manifest.entries)
+    if balance and (balance := column_name(balance)) not in columns:
         raise InputError(
-            f"{source}: it has no column {balance} to balance, only {', '.join(manifest.columns)}"
+            f"{source}: it has no column {balance} to balance, only {', '.join(columns)}"
         )
     for entry in manifest.entries:
-        cells = rows[entry.place]
+        cells = entry.cells
         role = cells["role"].lower() if has_roles else ""
         if role and role not in FIXED_ROLES:
             raise InputError(f"{entry.place}: role {role!r} is not one of {', '.join(FIXED_ROLES)}")

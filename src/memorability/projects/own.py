@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -13,23 +12,24 @@ import av
 
 from memorability.audio.format import LONGEST_S
 from memorability.audio.track import opened
+from memorability.core.names import column_name
 from memorability.game.exported import Export, export_in
-from memorability.study.groups import fold_groups
-from memorability.study.inputs import check_study, study_entries
+from memorability.study.inputs import MIN_CLIPS, check_study, study_entries
 from memorability.study.labels import (
-    MIN_GROUPS,
-    check_groups,
+    Listed,
     check_labels,
+    study_groups,
     study_labels,
     why_unlearnable,
 )
-from memorability.study.manifest import Entry, Manifest, open_manifest
+from memorability.study.manifest import Entry, clip_table
+from memorability.study.measures.ceilings import study_ceilings
 from memorability.study.notes import manifest_notes, only_openings
 from memorability.study.params.load import REMOVE, validated
 from memorability.study.params.models import Experiment
 from memorability.study.params.study import BEST, Data, Params
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE
-from memorability.study.tables.sheets import column_name
+from memorability.study.tags import audio_tags
 
 # Spearman is taken inside each fold, and means little among fewer clips.
 _CLIPS_A_FOLD = 8
@@ -48,6 +48,8 @@ class OwnStudy:
     group: str | None = None
     targets: tuple[str, ...] = ()
     whole_tracks: bool | None = None
+    rater: str | None = None
+    unrelated: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Settled:
     audio: dict[str, str]
     targets: list[str]
     folds: int
+    listed: Listed
     notes: list[str]
 
     def changes(self, template: Any, folder: Path, *, paper_rows: bool) -> dict[str, Any]:
@@ -86,8 +89,15 @@ class Settled:
         entries = study_entries(self.data)
         check_study(params, entries)
         check_labels(self.data, study_labels(self.data, entries), self.targets)
-        check_groups(self.data, fold_groups(entries, self.data.group), params.cv.folds)
-        return [f"Targets: {', '.join(self.targets)}.", *self.notes, *manifest_notes(params)]
+        groups = study_groups(self.data, entries, self.listed, params.cv.folds)
+        planned = {entry.clip_id: group for entry, group in zip(entries, groups, strict=True)}
+        notes = [*self.notes, *manifest_notes(params, self.listed, planned)]
+        for row in study_ceilings(self.data, params.seed).itertuples():
+            notes.append(
+                f"{row.target}: agreement {row.agreement:.2f} and noise ceiling "
+                f"{row.noise_ceiling:.2f}, from {row.source} ({row.n_raters:g} a clip)."
+            )
+        return [f"Targets: {', '.join(self.targets)}.", *notes]
 
 
 def settle(study: OwnStudy) -> Settled:
@@ -102,14 +112,16 @@ def settle(study: OwnStudy) -> Settled:
     measured = [SCORE] * bool(study.trials or study.first_hearings)
     measured += [RECOGNITION, FALSE_ALARMS] * bool(study.first_hearings)
     ratings = [name for name in targets if name not in measured]
-    manifest = open_manifest(study.clips, ratings=ratings)
-    scores = [entry.score for entry in manifest.entries if entry.score is not None]
-    if scores and not (ratings or measured) and not 0 <= min(scores) <= max(scores) <= 1:
-        ratings = [SCORE]
-        notes.append(f"score runs from {min(scores):g} to {max(scores):g}, so it is a rating.")
-    group = column_name(study.group) if study.group else _group(study.clips, manifest, ratings)
+    if not (ratings or measured):
+        scores = clip_table(study.clips).measures(SCORE)
+        if scores.min() < 0 or scores.max() > 1:
+            ratings = [SCORE]
+            notes.append(
+                f"score runs from {scores.min():g} to {scores.max():g}, so it is a rating."
+            )
     tables = {name: str(path) for name in _TABLES if (path := getattr(study, name))}
-    data = validated(Data, {"name": "", "group": group, "ratings": ratings, **tables}, "--target")
+    chosen = {"group": study.group or "group", "rater": study.rater, "unrelated": study.unrelated}
+    data = validated(Data, {"name": "", "ratings": ratings, **chosen, **tables}, "the options")
     entries = study_entries(data)
 
     long = 0 if export else sum(map(_is_long, entries))
@@ -129,15 +141,18 @@ def settle(study: OwnStudy) -> Settled:
         if name not in targets and (cause := why_unlearnable(labels, name)):
             notes.append(f"There is no model of {name}: {cause}.")
             others = [other for other in others if other != name]
-    folds = min(10, max(3, len(entries) // _CLIPS_A_FOLD), len(set(fold_groups(entries, group))))
-    return Settled(data, audio, [first, *others], max(2, folds), notes)
+    tags = {file: audio_tags(file) for file in {entry.file for entry in entries} if file}
+    listed = {entry.clip_id: {"tags": tags[entry.file]} for entry in entries if entry.file}
+    groups = set(study_groups(data, entries, listed)) if len(entries) >= MIN_CLIPS else entries
+    folds = min(10, max(3, len(entries) // _CLIPS_A_FOLD), len(groups))
+    return Settled(data, audio, [first, *others], max(2, folds), listed, notes)
 
 
 def _with_tables_of(export: Export, study: OwnStudy, targets: list[str]) -> OwnStudy:
     """First hearings go with the export's own trials alone, whose listeners they share."""
     own, trials = export.table("trials"), study.trials
     if not trials and set(targets) <= {SCORE, RECOGNITION, FALSE_ALARMS}:
-        trials = own if SCORE not in open_manifest(study.clips).columns else None
+        trials = own if SCORE not in clip_table(study.clips) else None
     if not (own and trials and trials.resolve() == own.resolve()):
         return study
     return replace(
@@ -146,20 +161,6 @@ def _with_tables_of(export: Export, study: OwnStudy, targets: list[str]) -> OwnS
         first_hearings=study.first_hearings or export.table("first_hearings"),
         schedule=study.schedule or export.table("schedule"),
     )
-
-
-def _group(path: Path, manifest: Manifest, ratings: list[str]) -> str:
-    """`group`, else the artist, else the source of several excerpts, if that allows even folds."""
-    if any(entry.group for entry in manifest.entries):
-        return "group"
-    for column in ("artist", "artists", "artist_s", "artist_name", "file", "youtube_id", "url"):
-        if column in manifest.columns:
-            entries = open_manifest(path, group=column, ratings=ratings).entries
-            sizes = Counter(fold_groups(entries, column)).values()
-            ties_any = "artist" in column or max(sizes) > 1
-            if ties_any and len(sizes) >= MIN_GROUPS and max(sizes) <= len(entries) / 2:
-                return column
-    return "group"
 
 
 def _is_long(entry: Entry) -> bool:

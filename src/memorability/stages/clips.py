@@ -20,6 +20,7 @@ from memorability.study.params.features import HandcraftedOptions
 from memorability.study.params.study import AudioParams
 from memorability.study.prepare import ClipStore, Prepared, first_copies, samples_digest
 from memorability.study.sources import locate
+from memorability.study.tags import audio_tags
 
 Item = TypeVar("Item")
 DOWNLOADS, CLIPS = Path("downloads"), Path("work/clips")
@@ -114,7 +115,9 @@ def _listed(clip: Prepared, audio: AudioParams) -> dict[str, Any]:
     samples = samples_digest(clip.file)
     if audio.unit == "track":
         samples = digest(samples, audio.fit, audio.rubberband, code_digest(TRACK_CODE))
-    listed = {"file": clip.file.as_posix(), "samples": samples}
+    listed: dict[str, Any] = {"file": clip.file.as_posix(), "samples": samples}
+    if audio.source != "released" and clip.entry.file and (tags := audio_tags(clip.entry.file)):
+        listed["tags"] = tags
     return listed | ({"proposed": clip.proposal} if clip.proposal else {})
 
 

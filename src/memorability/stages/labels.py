@@ -6,10 +6,10 @@ import pandas as pd
 
 from memorability.core.tables import write_csv
 from memorability.models.evaluation.folds import assign_folds
-from memorability.study.groups import fold_groups
 from memorability.study.inputs import study_entries, study_trials
-from memorability.study.labels import check_groups, check_labels, study_labels
+from memorability.study.labels import Listed, check_labels, study_groups, study_labels
 from memorability.study.measures import intervals
+from memorability.study.measures.ceilings import study_ceilings
 from memorability.study.measures.labels import has, spearman_brown, split_half_consistency
 from memorability.study.params.study import CrossValidation, Data
 
@@ -19,19 +19,21 @@ def label(
     labels: Path,
     folds: Path,
     consistency: Path,
+    ceilings: Path,
     data: Data,
     targets: list[str],
-    copies: dict[str, str],
+    listed: Listed,
     cv: CrossValidation,
     seed: int,
 ) -> None:
     entries = sorted(study_entries(data), key=lambda entry: entry.clip_id)
-    table, groups = study_labels(data, entries), fold_groups(entries, data.group, copies)
+    table = study_labels(data, entries)
     check_labels(data, table, targets)
-    check_groups(data, groups, cv.folds)
+    groups = study_groups(data, entries, listed, cv.folds)
     write_csv(labels, table)
+    write_csv(ceilings, study_ceilings(data, seed))
     if data.trials:
-        write_csv(consistency, _consistency(pd.DataFrame(study_trials(data, entries)), seed))
+        write_csv(consistency, _consistency(study_trials(data, entries), seed))
     else:
         write_csv(consistency, pd.DataFrame(columns=["measure", "value"]))
 

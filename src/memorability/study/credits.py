@@ -5,10 +5,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
-import numpy as np
-
-from memorability.study.tables.sheets import plain_name
+from memorability.core.names import plain_name
 
 _FEATURING = r"\b(?:featuring|feat|ft)[. ]"
 # In turn, so that the X of "Lil Nas X & Cardi B" is no separator.
@@ -58,11 +57,13 @@ def song_keys(title: str) -> set[str]:
     return {_letters(whole), _letters(_VERSION.sub("", whole))} - {""}
 
 
-def parse_dates(cells: Sequence[str]) -> np.ndarray:
+def parse_dates(cells: Sequence[str]) -> Any:
     """Numbers such as 19990501, or NaN where a cell holds no year.
 
     Month and day count only if all dates have them, year first: 01/05/1999 is ambiguous.
     """
+    import numpy as np
+
     years = [_YEAR.search(cell) for cell in cells]
     days = [_ISO_DATE.match(cell) for cell in cells]
     if all(day for day, year in zip(days, years, strict=True) if year):

@@ -15,11 +15,10 @@ from memorability.core.files import write_text
 from memorability.core.names import guard
 from memorability.errors import InputError
 from memorability.study.manifest import Entry
-from memorability.study.tables.sheets import Row, read_rows
-from memorability.study.tables.times import excerpt_times
+from memorability.study.tables.reader import read_table
+from memorability.study.tables.times import Times, excerpt_times
 
 COLUMNS = ("clip_id", "start_s", "end_s", "proposed_start_s", "proposed_end_s")
-Times = tuple[float, float]
 
 
 class _Excerpt(NamedTuple):
@@ -78,16 +77,12 @@ def write_proposals(manifest: Path, proposals: Mapping[str, Times]) -> None:
 def _read(manifest: Path) -> dict[str, _Excerpt]:
     if not excerpts_file(manifest).exists():
         return {}
-    rows = {}
-    for row in read_rows(excerpts_file(manifest), one_of=["clip_id"], may_be_empty=True):
-        if row.name("clip_id") in rows:
-            raise row.error(f"the id {row.name('clip_id')!r} is there twice")
-        rows[row.name("clip_id")] = _excerpt(row)
-    return rows
-
-
-def _excerpt(row: Row) -> _Excerpt:
-    proposed = row.seconds("proposed_start_s"), row.seconds("proposed_end_s")
-    start, end = excerpt_times(row)
-    own = {column: cell for column, cell in row.cells.items() if column not in COLUMNS}
-    return _Excerpt(proposed if start is None or end is None else (start, end), proposed, own)
+    table = read_table(excerpts_file(manifest), one_of=["clip_id"], may_be_empty=True)
+    ids, chosen = table.names("clip_id", required=True), excerpt_times(table)
+    table.refuse(ids.duplicated(), "clip_id", "is there twice")
+    proposals = zip(*(table.seconds(name, required=True) for name in COLUMNS[3:]), strict=True)
+    own = table.cells.drop(columns=list(COLUMNS), errors="ignore").T.to_dict()
+    return {
+        clip: _Excerpt(chosen.get(row, proposed), proposed, own[row])
+        for row, clip, proposed in zip(ids.index, ids, proposals, strict=True)
+    }

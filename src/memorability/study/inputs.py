@@ -2,19 +2,15 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from memorability.errors import InputError
 from memorability.study.excerpts import with_edits
-from memorability.study.manifest import Entry, Manifest, clip_rows, open_manifest
+from memorability.study.manifest import Entry, Manifest, clip_table, open_manifest
 from memorability.study.params.study import AudioParams, Data, Params
 from memorability.study.params.targets import SCORE
 from memorability.study.tables.times import too_long
-from memorability.study.trials import (
-    FirstHearings,
-    Trial,
-    read_first_hearings,
-    read_schedule,
-    read_trials,
-)
+from memorability.study.trials import Trial, read_first_hearings, read_schedule, read_trials
 
 # Fewer leave a fold with no rank correlation worth the name.
 MIN_CLIPS_A_FOLD = 3
@@ -24,33 +20,33 @@ MAX_GP_CLIPS = 5000
 
 
 def study_manifest(data: Data) -> Manifest:
-    return open_manifest(Path(data.clips), group=data.group, ratings=data.ratings)
+    return open_manifest(Path(data.clips), group=data.group, ratings=data.ratings, rater=data.rater)
 
 
 def study_entries(data: Data) -> list[Entry]:
     return with_edits(study_manifest(data).entries, Path(data.clips))
 
 
-def study_trials(data: Data, entries: list[Entry]) -> list[Trial]:
+def study_trials(data: Data, entries: list[Entry]) -> pd.DataFrame:
     if not data.trials:
-        return []
+        return pd.DataFrame(columns=Trial._fields)
     return read_trials(Path(data.trials), known={entry.clip_id for entry in entries})
 
 
-def study_first_hearings(data: Data, entries: list[Entry]) -> list[FirstHearings]:
+def study_first_hearings(data: Data, entries: list[Entry]) -> pd.DataFrame:
     if not data.first_hearings:
-        return []
+        return pd.DataFrame()
     known = {entry.clip_id for entry in entries}
     return read_first_hearings(Path(data.first_hearings), known=known)
 
 
 def has_intervals(trials: Path) -> bool:
-    return "interval" in next(clip_rows(trials)).cells
+    return "interval" in clip_table(trials)
 
 
 def check_study(params: Params, entries: list[Entry]) -> None:
     """The checks that every run can afford. Those of `data.labels` follow when labels are made."""
-    tried = {trial.clip_id for trial in study_trials(params.data, entries)}
+    tried = set(study_trials(params.data, entries)["clip_id"])
     for path in [*params.data.tables(), *(one.trials for one in params.hits.datasets.values())]:
         if path and not Path(path).is_file():
             raise InputError(f"{path}: there is no such file, and params.yaml names it")

@@ -2,25 +2,32 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
 
-from memorability.core.names import on_disk
+from memorability.core.names import plain_name
 from memorability.errors import InputError
-from memorability.study.tables.sheets import Row, plain_name, read_rows
-from memorability.study.tables.times import TIME_ALIASES, excerpt_times, time_columns
+from memorability.study.groups import table_relations
+from memorability.study.tables.reader import read_table
+from memorability.study.tables.sheets import Row
+from memorability.study.tables.times import TIME_ALIASES, Times, excerpt_times, time_columns
 
+if TYPE_CHECKING:  # the command line imports this module, and should not wait for pandas
+    import pandas as pd
+
+    from memorability.study.tables.columns import Table
+
+Links = dict[int, tuple[str, str]]
 MAX_CLIPS = 200_000
 ID_COLUMNS = ("clip_id", "youtube_id", "url", "file")
 ALIASES = TIME_ALIASES | {
     "id": "clip_id",
     "clip": "clip_id",
-    "path": "file",
-    "filename": "file",
-    "file_name": "file",
+    **dict.fromkeys(["path", "file_path", "filepath", "audio_path", "audio_file"], "file"),
+    **dict.fromkeys(["filename", "file_name", "stimulus"], "file"),
     "link": "url",
     "youtube_url": "url",
     "youtube_link": "url",
@@ -30,15 +37,22 @@ ALIASES = TIME_ALIASES | {
 }
 # A game's export says where each clip was cut from. Its files are cut already.
 _PROVENANCE = ("source", "source_start_s", "source_end_s")
-_ALWAYS_READ = (*ID_COLUMNS, "accompaniment_only", "clip_sha256", "views", "country")
-_NO_RATING = ("", "na", "n/a", "nan")
+_ALWAYS_READ = (*ID_COLUMNS, *_PROVENANCE, "accompaniment_only", "clip_sha256", "views", "country")
+_RATERS = [
+    f"{who}{suffix}"
+    for who in ("rater", "participant", "subject", "listener", "annotator", "respondent", "worker")
+    for suffix in ("", "_id", "id")
+] + ["responseid", "response_id", "prolific_pid", "user_id", "session_uuid"]
 _YOUTUBE_ID = re.compile(r"[\w-]{11}", re.ASCII)
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|means?|average|median|count|sd):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One row of a manifest. `place` names that row in errors. An empty rating is left out."""
+    """One row of a manifest. `place` names that row in errors. An empty rating is left out.
+
+    `related` holds its keys for each kind of relation, and `cells` the row's text by column.
+    """
 
     clip_id: str
     place: str
@@ -54,151 +68,197 @@ class Entry:
     group: str | None = None
     views: int | None = None
     country: str | None = None
+    related: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """`others` are the columns that were not read, and `footers` the places of such rows."""
+    """`table` has a row for each entry, and `answers` one for each rater and clip, if it had those.
+
+    `others` are the columns that give no audio and no label.
+    """
 
     entries: list[Entry]
-    columns: list[str]
+    table: "Table"
     others: list[str]
-    footers: list[str]
+    answers: "pd.DataFrame | None"
 
 
 def read_manifest(path: Path) -> list[Entry]:
     return open_manifest(path).entries
 
 
-def open_manifest(path: Path, *, group: str = "group", ratings: Sequence[str] = ()) -> Manifest:
+def open_manifest(
+    path: Path, *, group: str = "group", ratings: Sequence[str] = (), rater: str | None = None
+) -> Manifest:
     """Read and check a manifest. Files are relative to its folder."""
-    every = list(islice(_rows(path, keep=[*ratings, group]), MAX_CLIPS + 1))
-    if len(every) > MAX_CLIPS:
-        raise InputError(f"{path}: it has more than the limit of {MAX_CLIPS:,} clips")
-    rows = list(_above_footers(path, every))
-    columns = [name for name in rows[0].cells if name]
-    for name, use in [(group, "to group by"), *((name, "to predict") for name in ratings)]:
-        if name not in columns and name != "group":
-            raise InputError(f"{path}: it has no column {name} {use}, only {', '.join(columns)}")
-    read = {*_ALWAYS_READ, *_PROVENANCE, "score", "n_trials", group, *ratings}
-    times = time_columns(rows, [name for name in columns if name not in read])
-    entries: dict[str, Entry] = {}
-    for row, name in zip(rows, _distinct_ids(rows), strict=True):
-        if name in entries:
-            raise row.error(
-                f"the id {name!r} is also in {entries[name].place}; "
-                "give each clip a clip_id of its own"
+    table = clip_table(path, keep=[*ratings, group, rater or ""])
+    uses = {group: "to group by", rater: "of raters"} | dict.fromkeys(ratings, "to predict")
+    for name, use in uses.items():
+        if name and name not in table and name != "group":
+            raise InputError(
+                f"{path}: it has no column {name} {use}, only {', '.join(table.columns)}"
             )
-        entries[name] = _entry(row, name, times, group, ratings)
-    others = [name for name in columns if name not in {*read, *times}]
-    footers = [row.place for row in every[len(rows) :]]
-    return Manifest(list(entries.values()), columns, others, footers)
+    rater = rater or next((name for name in _RATERS if name in table), None)
+    read = {*_ALWAYS_READ, "score", "n_trials", group, rater, *ratings}
+    unread = [name for name in table.columns if name not in read]
+    # When each rater answered is no time of an excerpt.
+    shared = [name for name in unread if not rater or table.cells[name].duplicated().mean() > 0.25]
+    columns = time_columns(table, [*shared, *(name for name in unread if name in ALIASES.values())])
+    times, links = excerpt_times(table, columns), _links(table)
+    ids, repeated = _clips_of_rows(table, links, times, by_rater=bool(rater))
+    labels = table.features(ratings).assign(score=table.measures("score"))
+    answers = labels.assign(clip_id=ids, participant=table.names(rater or ""))
+    if repeated:
+        labels, table = labels.groupby(ids).transform("mean"), _first_rows(table, ids)
+    if len(table) > MAX_CLIPS:
+        raise InputError(f"{path}: it has more than the limit of {MAX_CLIPS:,} clips")
+
+    checksums = table.text("clip_sha256").str.lower()
+    wrong = ~checksums.str.fullmatch("([0-9a-f]{64})?")
+    table.refuse(wrong, "clip_sha256", "is not 64 hexadecimal digits")
+    fields = {
+        "file": table.files("file"),
+        "accompaniment_only": table.flags("accompaniment_only") == 1,
+        "clip_sha256": checksums.mask(checksums == ""),
+        "score": labels["score"],
+        "n_trials": table.counts("n_trials").astype("Int64"),
+        "group": table.names(group).pipe(lambda names: names.mask(names == "")),
+        "views": table.counts("views").astype("Int64"),
+        "country": table.names("country").pipe(lambda names: names.mask(names == "")),
+    }
+    known = {name: column.dropna().to_dict() for name, column in fields.items()}
+    rated = {name: labels[name].dropna().to_dict() for name in ratings}
+    named = {"artist" if "artist" in group else "group": group}
+    relations, entries = table_relations(table, named, but=ratings), []
+    for at, (row, cells) in enumerate(table.cells.to_dict("index").items()):
+        start_s, end_s = times.get(row, (None, None))
+        entry = Entry(
+            clip_id=ids[row],
+            place=table.place(row),
+            url=links.get(row, (None, None))[1],
+            start_s=start_s,
+            end_s=end_s,
+            ratings={name: values[row] for name, values in rated.items() if row in values},
+            related={kind: tuple(keys[at]) for kind, keys in relations.items()},
+            cells=cells,
+            **{name: values.get(row) for name, values in known.items()},
+        )
+        entries.append(entry)
+    others = [name for name in unread if name not in columns]
+    return Manifest(entries, table, others, answers if repeated else None)
 
 
-def clip_rows(path: Path) -> Iterator[Row]:
-    """The rows of any table that names clips as a manifest does."""
-    return _above_footers(path, _rows(path))
-
-
-def clip_id(row: Row, known: Collection[str] | None = None) -> str:
-    """The clip that a row of another table names, among the `known` ids of its manifest."""
-    ids = _ids(row)
-    return next((name for name in reversed(ids) if name in (known or ())), ids[0])
-
-
-def _rows(path: Path, *, keep: Collection[str] = ()) -> Iterator[Row]:
-    """The columns in `keep` are taken by their own names, and as no alias of another."""
+def clip_table(path: Path, *, keep: Collection[str] = ()) -> "Table":
+    """Any table that names clips as a manifest does. Columns in `keep` are no alias of another."""
     aliases = {alias: name for alias, name in ALIASES.items() if alias not in keep}
-    return read_rows(path, one_of=ID_COLUMNS, aliases=aliases)
-
-
-def _above_footers(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
-    held, found = [], False
-    for row in rows:
-        held.append(row)
-        if not _is_footer(row):
-            yield from held
-            held, found = [], True
-    if not found:
+    table = read_table(path, one_of=ID_COLUMNS, aliases=aliases)
+    rows = list(table.cells.index)
+    while rows and _is_footer(dict(table.cells.loc[rows[-1]])):
+        table.notes.append(f"{table.place(rows.pop())} is a closing line, not a clip.")
+    if not rows:
         raise InputError(f"{path}: it has no rows under its header")
+    return table.take(rows)
 
 
-def _is_footer(row: Row) -> bool:
+def clip_rows(path: Path) -> list[Row]:
+    table = clip_table(path)
+    return [Row(path, *row, table.delimiter) for row in table.cells.to_dict("index").items()]
+
+
+def clip_ids(table: "Table", known: Collection[str] | None = None) -> "pd.Series":
+    """The clip that each row of another table names, among the `known` ids of its manifest."""
+    known = set(known or ())
+    choices = _possible_ids(table, _links(table))
+    return choices.map(lambda ids: next((one for one in reversed(ids) if one in known), ids[0]))
+
+
+def _is_footer(cells: dict[str, str]) -> bool:
     """A closing Markdown fence, or totals: a row that says so, and names no audio."""
-    first = next(filter(None, row.cells.values()), "")
+    first = next(filter(None, cells.values()), "")
     if _SUMMARY.fullmatch(first):
-        return all(row.cells.get(name, "") in ("", first) for name in ID_COLUMNS)
+        return all(cells.get(name, "") in ("", first) for name in ID_COLUMNS)
     return first.startswith("```")
 
 
-def _ids(row: Row) -> list[str]:
+def _possible_ids(table: "Table", links: Links) -> "pd.Series":
     """A row's `clip_id`, else its video's id or address, else ever longer names of its file."""
-    if row.has("clip_id"):
-        return [row.name("clip_id")]
-    if link := _link(row):
-        return [link[0]]
-    if row.has("file"):
-        file = _file(row)
-        return [plain_name(str(name)) for name in (file.stem, file.parent / file.stem, file)]
-    raise row.error(f"it names no clip: fill in {' or '.join(ID_COLUMNS)}")
+
+    def of(row: int, given: str, file: str) -> tuple[str, ...]:
+        if given or row in links:
+            return (given or links[row][0],)
+        if not file:
+            raise table.error(row, f"it names no clip: fill in {' or '.join(ID_COLUMNS)}")
+        path = Path(file.replace("\\", "/"))
+        return tuple(plain_name(str(name)) for name in (path.stem, path.parent / path.stem, path))
+
+    ids, files = table.names("clip_id"), table.text("file")
+    for column in set(ID_COLUMNS) & set(table.columns):
+        table.take(table.cells[column] != "").text(column, required=True)
+    return table.cells.assign(ids=list(map(of, ids.index, ids, files)))["ids"]
 
 
-def _distinct_ids(rows: list[Row]) -> list[str]:
-    """The shortest name of each row that no other row could take."""
-    choices = [_ids(row) for row in rows]
-    counts = Counter(name for ids in choices for name in set(ids))
-    return [next((name for name in ids if counts[name] == 1), ids[-1]) for ids in choices]
+def _clips_of_rows(
+    table: "Table", links: Links, times: Mapping[int, Times], *, by_rater: bool
+) -> tuple["pd.Series", bool]:
+    """Each row's clip, by the shortest name that no other could take, and whether clips repeat."""
+    choices, files = _possible_ids(table, links), table.text("file")
+    sounds = {
+        row: (file or links.get(row) or choices[row], times.get(row)) for row, file in files.items()
+    }
+    repeated = len(table) > len(set(sounds.values())) * (1 if by_rater else 2)
+    if repeated and "clip_id" in table and choices.is_unique:  # these ids only number the rows
+        choices = _possible_ids(replace(table, cells=table.cells.drop(columns="clip_id")), links)
+    counts = Counter(name for ids in set(choices) for name in set(ids))
+    ids = choices.map(lambda ids: next((name for name in ids if counts[name] == 1), ids[-1]))
+    first: dict[str, int] = {}
+    for row, name in ids.items():
+        earlier = first.setdefault(name, row)
+        if earlier != row and not (repeated and sounds[earlier] == sounds[row]):
+            raise table.error(
+                row,
+                f"the id {name!r} is also in {table.place(earlier)}. Give each clip a clip_id of "
+                "its own or, if each rater has a row, name the raters' column with --rater",
+            )
+    return ids, repeated
 
 
-def _entry(
-    row: Row, name: str, times: tuple[str, str], group: str, ratings: Sequence[str]
-) -> Entry:
-    start_s, end_s = excerpt_times(row, times)
-    link = _link(row)
-    checksum = row.cells.get("clip_sha256", "").lower()
-    if checksum and not re.fullmatch("[0-9a-f]{64}", checksum):
-        raise row.error(f"clip_sha256 {checksum!r} is not 64 hexadecimal digits")
-    return Entry(
-        clip_id=name,
-        place=row.place,
-        file=on_disk(row.path.parent / _file(row)) if row.has("file") else None,
-        url=link[1] if link else None,
-        start_s=start_s,
-        end_s=end_s,
-        accompaniment_only=row.has("accompaniment_only") and row.flag("accompaniment_only"),
-        clip_sha256=checksum or None,
-        score=row.number("score") if _is_rated(row, "score") else None,
-        n_trials=row.whole("n_trials") if row.has("n_trials") else None,
-        ratings={column: row.number(column) for column in ratings if _is_rated(row, column)},
-        group=row.name(group) if row.has(group) else None,
-        views=row.whole("views") if row.has("views") else None,
-        country=row.name("country") if row.has("country") else None,
+def _first_rows(table: "Table", ids: "pd.Series") -> "Table":
+    """One row a clip, without the columns that tell of raters and so vary among a clip's rows."""
+    by_clip = table.cells.mask(table.cells == "").groupby(ids)
+    steady = by_clip.nunique().max() <= 1
+    first = by_clip.transform("first").loc[~ids.duplicated(), steady].fillna("").astype(object)
+    table.notes.append(
+        f"{len(table):,} rows of raters' answers are averaged into {len(first):,} clips."
     )
+    return replace(table, cells=first)
 
 
-def _is_rated(row: Row, column: str) -> bool:
-    return row.cells.get(column, "").lower() not in _NO_RATING
+def _links(table: "Table") -> Links:
+    """The id and address of each row's video. Any spelling of a YouTube link gives one pair."""
+    links: Links = {}
+    for column in ("youtube_id", "url"):
+        cells = table.text(column)
+        cells = cells[(cells != "") & ~cells.index.isin(list(links))]
+        found = {
+            text: _link(table, row, column, text) for row, text in cells.drop_duplicates().items()
+        }
+        links |= {row: found[text] for row, text in cells.items()}
+    return links
 
 
-def _file(row: Row) -> Path:
-    return Path(row.text("file").replace("\\", "/"))
-
-
-def _link(row: Row) -> tuple[str, str] | None:
-    """The id and address of a row's video. Any spelling of a YouTube link gives the same pair."""
-    column = next((name for name in ("youtube_id", "url") if row.has(name)), None)
-    if column is None:
-        return None
-    text = video = row.text(column)
+def _link(table: "Table", row: int, column: str, text: str) -> tuple[str, str]:
+    video = text
     if "/" in text:
         try:
             address = urlsplit(text if "://" in text else f"https://{text}")
         except ValueError as error:
-            raise row.error(f"{column} {text!r} is not a web address") from error
+            raise table.error(row, f"{column} {text!r} is not a web address") from error
         if re.search(r"(^|\.)(youtube\.com|youtu\.be)$", address.hostname or ""):
             video = parse_qs(address.query).get("v", [address.path.rstrip("/").split("/")[-1]])[0]
         elif text.startswith(("http://", "https://")):
             return text, text
     if not _YOUTUBE_ID.fullmatch(video):
-        raise row.error(f"{column} {text!r} is not a YouTube id or a web address")
+        raise table.error(row, f"{column} {text!r} is not a YouTube id or a web address")
     return video, f"https://www.youtube.com/watch?v={video}"

@@ -1,15 +1,21 @@
 """What a study's reader should be told about how its manifest and audio were read."""
 
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 from memorability.core.files import read_json
-from memorability.study.excerpts import excerpts_file
+from memorability.core.tables import read_csv
+from memorability.study.excerpts import excerpts_file, with_edits
+from memorability.study.groups import USUAL_COLUMNS, chained, describe
 from memorability.study.inputs import study_manifest
+from memorability.study.labels import HOW_TO_CHOOSE, Listed, study_relations
+from memorability.study.measures.ceilings import spread_columns
 from memorability.study.params.study import Params
 from memorability.study.params.targets import SCORE
 
 CLIP_LIST = Path("results/features/clips.json")
+FOLDS = Path("results/folds.csv")
 _COPIES_NAMED = 10
 
 
@@ -21,21 +27,32 @@ def listed_clips() -> dict[str, dict[str, Any]]:
         return {}
 
 
-def listed_copies() -> dict[str, str]:
-    return {name: clip["copy_of"] for name, clip in listed_clips().items() if "copy_of" in clip}
+def listed_relations() -> Listed:
+    """Of that, what bears on the folds."""
+    listed, kept = listed_clips().items(), ("copy_of", "tags")
+    return {name: own for name, clip in listed if (own := {k: clip[k] for k in kept if k in clip})}
 
 
-def manifest_notes(params: Params) -> list[str]:
-    """Sentences of plain text, for `init` and the results page."""
-    data, manifest, notes = params.data, study_manifest(params.data), []
+def manifest_notes(params: Params, listed: Listed, folds: Mapping[str, Hashable]) -> list[str]:
+    """Sentences of plain text, for `init` and the results page. `folds` places each clip."""
+    data, manifest = params.data, study_manifest(params.data)
+    table, notes = manifest.table, list(manifest.table.notes)
+    used = {name for names in USUAL_COLUMNS.values() for name in names}
+    used |= {one for name in data.ratings for one in spread_columns(table.columns, name, data)}
     read_score = SCORE in data.ratings or (SCORE in data.targets and not data.trials)
-    if unused := manifest.others + [SCORE] * (SCORE in manifest.columns and not read_score):
+    unused = [name for name in manifest.others if name not in used]
+    if unused := unused + [SCORE] * (SCORE in table and not read_score):
         notes.append(f"These columns of the manifest are not used: {', '.join(unused)}.")
-    notes += [f"{place} is a closing line, not a clip." for place in manifest.footers]
-    if any(entry.group for entry in manifest.entries):
-        notes.append(f"Clips with the same {data.group} stay in one fold.")
+    entries = [one for one in with_edits(manifest.entries, table.path) if one.clip_id in folds]
+    relations = study_relations(data, entries, listed)
+    if related := describe(relations, [folds[entry.clip_id] for entry in entries]):
+        notes.append(" ".join(["Related clips share a fold.", *related]))
+    if chain := chained(relations):
+        notes.append(f"{chain} {HOW_TO_CHOOSE}")
+    if data.unrelated:
+        notes.append(f"By data.unrelated, folds take no account of: {', '.join(data.unrelated)}.")
     for name in data.ratings:
-        if missing := sum(name not in entry.ratings for entry in manifest.entries):
+        if missing := sum(name not in entry.ratings for entry in entries):
             notes.append(f"Clips with no {name}, which its models leave out: {missing}.")
     if params.audio.unit == "track":
         notes.append("Each track is described whole, by the mean over its 5 s windows.")
@@ -43,12 +60,15 @@ def manifest_notes(params: Params) -> list[str]:
 
 
 def study_notes(params: Params) -> list[str]:
-    """`manifest_notes`, and what the audio showed."""
-    notes = manifest_notes(params)
-    if copies := [f"{name} (of {first})" for name, first in listed_copies().items()]:
+    """`manifest_notes` by the folds that were used, and what the audio showed."""
+    listed, folds = listed_clips(), read_csv(FOLDS).groupby("clip_id")["fold"].agg(tuple)
+    notes = manifest_notes(params, listed, folds.to_dict())
+    if copies := [
+        f"{name} (of {one['copy_of']})" for name, one in listed.items() if "copy_of" in one
+    ]:
         named = ", ".join(copies[:_COPIES_NAMED]) + ", ..." * (len(copies) > _COPIES_NAMED)
         notes.append(f"Copies of another clip, which share its fold: {len(copies)}; {named}.")
-    if proposed := sum("proposed" in clip for clip in listed_clips().values()):
+    if proposed := sum("proposed" in clip for clip in listed.values()):
         notes.append(only_openings(proposed, Path(params.data.clips)))
     return notes
 

@@ -4,9 +4,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from memorability.errors import InputError
-from memorability.study.manifest import clip_id, clip_rows
-from memorability.study.tables.sheets import read_rows
+from memorability.study.manifest import clip_ids, clip_table
+from memorability.study.tables.columns import Table
+from memorability.study.tables.reader import read_table
 
 ROLES = ("filler", "vigilance", "short", "medium", "long")
 
@@ -22,14 +25,6 @@ class Trial(NamedTuple):
     role: str | None = None
 
 
-class FirstHearings(NamedTuple):
-    """How listeners answered when they first heard a clip. "Repeat" is then a false alarm."""
-
-    clip_id: str
-    n_new: int
-    n_repeat: int
-
-
 class Slot(NamedTuple):
     slot: int
     stage: int
@@ -37,49 +32,53 @@ class Slot(NamedTuple):
     role: str
 
 
-def read_trials(path: Path, *, known: Collection[str] | None = None) -> list[Trial]:
-    """Read a trial file. With `known`, a trial of any other clip is an error."""
-    trials = []
-    for row in clip_rows(path):
-        trial = Trial(
-            clip_id(row, known),
-            row.flag("hit"),
-            row.whole("interval") if "interval" in row.cells else None,
-            row.name("participant") if "participant" in row.cells else None,
-            row.whole("fatigue") if "fatigue" in row.cells else None,
-            row.text("role").lower() if "role" in row.cells else None,
-        )
-        if known is not None and trial.clip_id not in known:
-            raise row.error(f"the clip {trial.clip_id!r} is not in the manifest")
-        if trial.interval == 0:
-            raise row.error("interval is 0; a repeat comes at least 1 slot later")
-        if trial.role not in (None, *ROLES[2:]):
-            raise row.error(f"role {trial.role!r} is not one of {', '.join(ROLES[2:])}")
-        trials.append(trial)
-    return trials
+def read_trials(path: Path, *, known: Collection[str] | None = None) -> pd.DataFrame:
+    """A column for each field of `Trial`. With `known`, a trial of any other clip is an error."""
+    table = clip_table(path)
+    trials = pd.DataFrame(dict.fromkeys(Trial._fields) | {"clip_id": clip_ids(table, known)})
+    trials["hit"] = table.flags("hit", required=True).astype(bool)
+    if known is not None and (unknown := ~trials["clip_id"].isin(known)).any():
+        row = unknown.idxmax()
+        raise table.error(row, f"the clip {trials['clip_id'][row]!r} is not in the manifest")
+    if "interval" in table:
+        trials["interval"] = table.counts("interval", required=True).astype(int)
+        table.refuse(trials["interval"] == 0, "interval", "is too short: a repeat comes later")
+    if "participant" in table:
+        trials["participant"] = table.names("participant", required=True)
+    if "fatigue" in table:
+        trials["fatigue"] = table.counts("fatigue", required=True).astype(int)
+    if "role" in table:
+        trials["role"] = _roles(table, ROLES[2:])
+    return trials.reset_index(drop=True).infer_objects()
 
 
-def read_first_hearings(path: Path, *, known: Collection[str]) -> list[FirstHearings]:
-    counts: dict[str, FirstHearings] = {}
-    for row in clip_rows(path):
-        one = FirstHearings(clip_id(row, known), row.whole("n_new"), row.whole("n_repeat"))
-        if one.clip_id in counts:
-            raise row.error(f"the clip {one.clip_id!r} is there twice")
-        counts[one.clip_id] = one
-    if missing := set(known) - counts.keys():
+def read_first_hearings(path: Path, *, known: Collection[str]) -> pd.DataFrame:
+    """`clip_id, n_new, n_repeat`: the answers at a clip's first hearing, where Repeat is false."""
+    table = clip_table(path)
+    ids = clip_ids(table, known)
+    if (twice := ids.duplicated()).any():
+        raise table.error(twice.idxmax(), f"the clip {ids[twice.idxmax()]!r} is there twice")
+    if missing := set(known) - set(ids):
         raise InputError(f"{path}: it has no row for the clip {min(missing)!r}")
-    return [one for one in counts.values() if one.clip_id in known]
+    counts = _counts(table, ["n_new", "n_repeat"])
+    counts.insert(0, "clip_id", ids)
+    return counts[ids.isin(known)].reset_index(drop=True).infer_objects()
 
 
 def read_schedule(path: Path) -> list[Slot]:
-    slots: list[Slot] = []
-    for row in read_rows(path, one_of=["slot"]):
-        slot = Slot(
-            row.whole("slot"), row.whole("stage"), row.whole("item"), row.text("role").lower()
-        )
-        if slot.role not in ROLES:
-            raise row.error(f"role {slot.role!r} is not one of {', '.join(ROLES)}")
-        if slot.slot != len(slots):
-            raise row.error(f"slot {slot.slot} should be {len(slots)}: slots count up from 0")
-        slots.append(slot)
-    return slots
+    table = read_table(path, one_of=["slot"])
+    slots = _counts(table, ["slot", "stage", "item"]).assign(role=_roles(table, ROLES))
+    table.refuse(
+        slots["slot"] != list(range(len(slots))), "slot", "is out of turn: count up from 0"
+    )
+    return [Slot(*slot) for slot in slots.itertuples(index=False)]
+
+
+def _counts(table: Table, columns: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: table.counts(name, required=True) for name in columns}).astype(int)
+
+
+def _roles(table: Table, allowed: Collection[str]) -> pd.Series:
+    roles = table.text("role", required=True).str.lower()
+    table.refuse(~roles.isin(allowed), "role", f"is not one of {', '.join(allowed)}")
+    return roles

@@ -15,8 +15,11 @@ def half_correlations(
 ) -> pd.DataFrame:
     """Mean Spearman of each measure in one half of the answers with each in the other half.
 
-    Counts name no listener, so each clip's trials and first hearings are halved at random.
+    Counts name no listener, so each clip's trials and first hearings are halved at random. With
+    no counts of trials, all are NaN.
     """
+    if labels["n_trials"].isna().any():
+        return pd.DataFrame(np.nan, MEASURES, MEASURES)
     rng = np.random.default_rng(seed)
     firsts = first_hearings.set_index("clip_id").loc[labels["clip_id"]]
     hits = (labels[SCORE] * labels["n_trials"]).round().to_numpy(int)

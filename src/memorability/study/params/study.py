@@ -14,13 +14,13 @@ from pydantic import (
     model_validator,
 )
 
+from memorability.core.names import column_name
 from memorability.study.params import features, models
 from memorability.study.params.base import Name, Section, UserPath
 from memorability.study.params.features import Options, TableOptions
 from memorability.study.params.hits import HitsParams
 from memorability.study.params.models import Experiment, ModelOptions
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE, Target, target_of
-from memorability.study.tables.sheets import column_name
 
 FORMAT = 2
 BEST = "best"
@@ -38,11 +38,15 @@ class Data(Section):
     schedule: UserPath | None = None
     paper: UserPath | None = None
     group: Column = "group"
+    unrelated: list[Literal["group", "artist", "album", "song", "file", "tags"]] = Field(
+        default_factory=list
+    )
+    rater: Column | None = None
     ratings: list[Column] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _check_ratings(self) -> Self:
-        taken = [*_NO_RATINGS, self.group, *self.measured]
+        taken = [*_NO_RATINGS, self.group, self.rater, *self.measured]
         for name in self.ratings:
             if name in taken:
                 raise ValueError(f"the column {name} has another use, so it cannot be a rating")
@@ -94,7 +98,7 @@ class CrossValidation(Section):
 
 
 class Explain(Section):
-    experiment: Name = "ehc_svr"
+    experiment: Name | None = "ehc_svr"
     also: list[Name] = Field(default_factory=list)
     background: PositiveInt = 50
 
@@ -105,7 +109,7 @@ class Audit(Section):
 
 
 class Best(Section):
-    rival: Name = "ehc_svr"
+    rival: Name | None = "ehc_svr"
     permutations: int = Field(199, ge=19)
 
 
@@ -135,7 +139,7 @@ class Params(Section):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        references: list[tuple[str, str | None, Any]] = [("features", "handcrafted", self.features)]
+        references: list[tuple[str, str | None, Any]] = []
         for name, experiment in self.experiments.items():
             references.append((f"experiments.{name}.model", experiment.model, self.models))
             references.append((f"experiments.{name}.target", experiment.target, self.data.targets))
@@ -171,10 +175,10 @@ class Params(Section):
                 raise ValueError(
                     f"experiments.{name}_k{k}: a row of Table 4 has that name; choose another"
                 )
-        for name in [self.explain.experiment, *self.audit.experiments]:
+        for name in filter(None, [self.explain.experiment, *self.audit.experiments]):
             if self.experiments[name].features != ["handcrafted"]:
                 raise ValueError(f"explain and audit need handcrafted features, unlike {name}")
-        for name in [self.explain.experiment, *self.explain.also]:
+        for name in filter(None, [self.explain.experiment, *self.explain.also]):
             if self.models[self.experiments[name].model].kind != "svr":
                 raise ValueError(f"explain needs experiments that use an SVR, unlike {name}")
         for name in self.recommended:
@@ -206,13 +210,14 @@ class Params(Section):
 
     def rival_of(self, name: str) -> str | None:
         """`best_x` is paired with the rival's namesake, such as `ehc_svr_x`."""
-        rival = self.best.rival + name.removeprefix(BEST)
+        rival = f"{self.best.rival}{name.removeprefix(BEST)}"
         same = rival in self.experiments and self.target_of(rival) == self.target_of(name)
         return rival if same else None
 
     @property
     def handcrafted(self) -> Any:
-        return self.features["handcrafted"]
+        """The defaults in a study that has none: removing vocals needs Spleeter's settings."""
+        return self.features.get("handcrafted") or features.HandcraftedOptions(tags="none")
 
     @property
     def ready_made(self) -> dict[str, TableOptions]:
@@ -225,7 +230,7 @@ class Params(Section):
         """The other entries, and the handcrafted features by window where those are used."""
         chosen = {name: one for name, one in self.features.items() if name not in self.ready_made}
         windows = self.handcrafted.model_copy(update={"kind": WINDOWS_TABLE})
-        if self.rows.unit == "windows":
+        if self.rows.unit == "windows" and "handcrafted" in chosen:
             return chosen | {WINDOWS_TABLE: windows}
         if self.audit.experiments:
             return chosen | {WINDOWS_TABLE: windows.model_copy(update={"max_shift": 0})}

@@ -22,7 +22,7 @@ _MEASURED = {
     ),
     FALSE_ALARMS: (
         "false-alarm rate",
-        "the share who say Repeat at a clip's first hearing, since it sounds familiar",
+        "the share who say Repeat at a clip's first hearing",
     ),
 }
 

@@ -3,7 +3,6 @@
 import csv
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -12,7 +11,9 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from memorability.core.names import NUMBER, unguard, writable
+from memorability.core.names import NUMBER, unguard
+from memorability.core.names import column_name as column_name
+from memorability.core.names import plain_name as plain_name
 from memorability.errors import InputError
 from memorability.study.tables.texts import table_texts
 
@@ -102,17 +103,6 @@ class Row:
         if word not in _FLAGS:
             raise self.error(f"{column} {value!r} is not 1 or 0")
         return _FLAGS[word]
-
-
-def plain_name(text: str) -> str:
-    """Names that look alike are alike, whichever spaces, apostrophes and accents were typed."""
-    return " ".join(unicodedata.normalize("NFC", writable(text)).replace("\u2019", "'").split())
-
-
-def column_name(header: str) -> str:
-    """`Start (s)`, `start-s` and `START_S` all name the column `start_s`. `C#` is not `C`."""
-    header = re.sub(r"(?<![A-Za-z])([A-Ga-g])[#\u266f]", r"\1 sharp ", header)
-    return re.sub(r"[\W_]+", "_", header.casefold()).strip("_")
 
 
 def read_rows(

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Sequence
 from itertools import product
+from typing import TYPE_CHECKING
 
 from memorability.audio.format import LONGEST_S, SHORTEST_S
 from memorability.errors import InputError
-from memorability.study.tables.sheets import Row
 
+if TYPE_CHECKING:
+    from memorability.study.tables.columns import Table
+
+Times = tuple[float, float]
 SECONDS = ("start_s", "end_s")
 _MILLISECONDS = ("start_ms", "end_ms")
 # Alone, one of the last four may mean something else: an offset is often where an excerpt starts.
@@ -35,37 +39,34 @@ _MAY_BE_TIMES = re.compile(
 _LIKE_A_TIME = re.compile(r"\d[\d:.,]* ?(m?s|sec)?")
 
 
-def time_columns(rows: Sequence[Row], others: Sequence[str]) -> tuple[str, str]:
+def time_columns(table: "Table", others: Sequence[str]) -> tuple[str, str]:
     """The columns of the start and the end, among the `others` that have no other use."""
     filled = [
         name
         for name in others
-        if _MAY_BE_TIMES.search(name) and any(_LIKE_A_TIME.fullmatch(r.cells[name]) for r in rows)
+        if _MAY_BE_TIMES.search(name) and any(map(_LIKE_A_TIME.fullmatch, table.cells[name]))
     ]
     if pair := next((pair for pair in _PAIRS if set(pair) <= set(filled)), None):
         return pair
     if unclear := [name for name in filled if name not in SECONDS]:
         raise InputError(
-            f"{rows[0].path}: its column {unclear[0]} may hold the times of excerpts. If so, give "
+            f"{table.path}: its column {unclear[0]} may hold the times of excerpts. If so, give "
             "each start and end in seconds, under start_s and end_s. If not, rename the column"
         )
     return SECONDS
 
 
-def excerpt_times(
-    row: Row, columns: tuple[str, str] = SECONDS
-) -> tuple[float, float] | tuple[None, None]:
-    if not any(map(row.has, columns)):
-        return None, None
-    in_ms = columns == _MILLISECONDS
-    start, end = (row.number(name) / 1000 if in_ms else row.seconds(name) for name in columns)
-    if start < 0:
-        raise row.error(f"{columns[0]} ({start:g} s) is negative")
-    if end <= start:
-        raise row.error(f"{columns[1]} ({end:g} s) is not after {columns[0]} ({start:g} s)")
-    if round(end - start, 6) < SHORTEST_S:
-        raise row.error(_wrong_length(end - start))
-    return start, end
+def excerpt_times(table: "Table", columns: tuple[str, str] = SECONDS) -> dict[int, Times]:
+    """By row, for the rows that give any."""
+    first, last = columns
+    table = table.take(~(table.missing(first) & table.missing(last)))
+    read, per_second = (table.numbers, 1000) if columns == _MILLISECONDS else (table.seconds, 1)
+    start, end = (read(name, required=True) / per_second for name in columns)
+    table.refuse(start < 0, first, "is negative")
+    table.refuse(end <= start, last, f"is not after {first}")
+    if (short := (end - start).round(6) < SHORTEST_S).any():
+        raise table.error(short.idxmax(), _wrong_length((end - start)[short.idxmax()]))
+    return dict(zip(start.index, zip(start, end, strict=True), strict=True))
 
 
 def too_long(start_s: float | None, end_s: float | None) -> str | None:

@@ -5,20 +5,17 @@ from pathlib import Path
 
 from memorability.errors import InputError
 from memorability.features.extraction.base import Clip
-from memorability.study.manifest import ID_COLUMNS, clip_id
+from memorability.study.manifest import clip_ids, clip_table
 from memorability.study.params.features import HandcraftedOptions
-from memorability.study.tables.sheets import read_rows
 
 TAGS = ("music", "musical_instrument")
 
 
 def load(options: HandcraftedOptions) -> Callable[[Clip], dict[str, float]]:
     path = Path(str(options.recorded_tags))
+    table = clip_table(path)
     # An empty cell was outside the ten best classes. The authors use 0.
-    scores = {
-        clip_id(row): {tag: row.number(tag) if row.has(tag) else 0.0 for tag in TAGS}
-        for row in read_rows(path, one_of=ID_COLUMNS)
-    }
+    scores = table.features(TAGS).fillna(0.0).set_index(clip_ids(table)).T.to_dict()
 
     def look_up(clip: Clip) -> dict[str, float]:
         if clip.id not in scores:
