@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from measurements.synthesised import SCALE, arranged
 from playwright.sync_api import sync_playwright
-from synthesised import SCALE, arranged
 
 import memorability
 from memorability.audio.format import RATE

@@ -5,9 +5,13 @@ from scoring.sounds import saved
 from signals import tune
 
 import memorability
+from memorability.audio.clip import prepare
 from memorability.audio.format import RATE
 from memorability.core.downloads.hub import model_folder
+from memorability.melody.descriptors import describe
 from memorability.melody.glossary import DESCRIPTORS
+from memorability.scoring import wording
+from memorability.scoring.loading import load_model
 
 
 def explained(tmp_path, samples):
@@ -30,16 +34,19 @@ def test_a_planted_moment_is_found_where_it_lies_in_the_file(song, tmp_path, sec
     assert sum(moment.effect for moment in moments) == pytest.approx(0, abs=1e-3)
 
 
-def test_reasons_are_plain_words_for_the_target_that_is_shown(tmp_path):
+def test_reasons_are_plain_words_and_no_advice():
+    surrogate = load_model().predictor("recognition").surrogate
     notes = np.array([0, 4, 7, 12, 9, 5, 2, 7])
-    files = [saved(tmp_path / f"{base}.wav", tune(base + notes)) for base in (79, 43)]
-    for candidate, sign in zip(memorability.compare(files), (1, -1), strict=True):
-        [register] = [one for one in candidate.reasons if one.family == "register"]
+    for base, sign in [(79, 1), (43, -1)]:
+        described = describe(prepare(tune(base + notes), name="", fit="natural"))
+        assert list(described) == surrogate.names
+        _, reasons, traits = surrogate.explain(np.array([*described.values()]), 2)
+        [register] = [one for one in reasons if one.family == "register"]
         assert sign * register.effect > 0.02
         assert register.words in [one.high if sign > 0 else one.low for one in DESCRIPTORS.values()]
-        assert "repetition" not in [one.family for one in candidate.reasons]
-        assert candidate.target == "recognition"
-        assert 0.4 < candidate.accounts_for < 0.8
+        assert "repetition" not in [one.family for one in reasons]
+        assert "goes with" in wording.reason(register) and len(traits) == 3
+    assert 0.4 < surrogate.share < 0.8
 
 
 def test_explaining_writes_nothing_under_home(song, tmp_path, assets):
@@ -52,5 +59,6 @@ def test_explaining_writes_nothing_under_home(song, tmp_path, assets):
         f"{home} memorability predict --explain --target recognition --encoder {encoder} a.wav",
         assets=assets,
     )
-    assert "Why recognition is" in printed
+    assert "Traits that go with its recognition" in printed
+    assert wording.NOT_ADVICE in " ".join(printed.split())
     assert "The named traits account for" in " ".join(printed.split())

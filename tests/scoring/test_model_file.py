@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ from memorability.scoring.model_file import save_model
 from memorability.scoring.timeline import timeline
 from memorability.stages.datasets import dataset_of
 from memorability.stages.train import train
-from memorability.study.params.load import load_params, update_params
+from memorability.study.params.load import REMOVE, load_params, update_params
 from memorability.study.params.runs import all_runs
 
 PARAMS = """
@@ -47,15 +48,18 @@ experiments:
 COUNT = 12
 
 
+def shipped_at(commit, root, folder):
+    need(program="git")
+    done = subprocess.run(["git", "show", f"{commit}:{MODEL}"], cwd=root, capture_output=True)
+    if done.returncode:
+        pytest.skip("this clone lacks the earlier releases")
+    (folder / "model.safetensors").write_bytes(done.stdout)
+    return folder / "model.safetensors"
+
+
 @pytest.fixture(scope="module")
 def format_1(root, tmp_path_factory):
-    need(program="git")
-    done = subprocess.run(["git", "show", f"2d4bb22:{MODEL}"], cwd=root, capture_output=True)
-    if done.returncode:
-        pytest.skip("this clone lacks the first release")
-    path = tmp_path_factory.mktemp("old") / "model.safetensors"
-    path.write_bytes(done.stdout)
-    return path
+    return shipped_at("2d4bb22", root, tmp_path_factory.mktemp("old"))
 
 
 def trained(folder, monkeypatch, changes, *, notes=4):
@@ -91,18 +95,47 @@ def trained(folder, monkeypatch, changes, *, notes=4):
         checks=[folder / "best.json"],
         predictions=[folder / "mean.csv", folder / "best.csv"],
         lengths=[],
+        sources=[Path("clips.csv")],
         model=folder / MODEL,
         params=params,
     )
     return data
 
 
-def test_the_shipped_model_is_saved_to_the_same_bytes_and_shares_its_rows(tmp_path, root):
+def test_a_model_is_saved_again_to_the_same_bytes_and_shares_its_rows(tmp_path):
     model = load_model()
-    save_model(model, tmp_path / "again")
-    assert (tmp_path / "again").read_bytes() == (root / MODEL).read_bytes()
+    save_model(model, tmp_path / "once")
+    save_model(load_model(tmp_path / "once"), tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "once").read_bytes()
     widest = max(one.regressor.training.size for one in model.predictors)
-    assert (root / MODEL).stat().st_size < 1.1 * 2 * widest
+    assert (tmp_path / "once").stat().st_size < 1.1 * 2 * widest
+
+
+def test_format_2_scores_as_it_did_and_gets_todays_limit(root, tmp_path, assets):
+    clip = assets / "ytmm/clips/normalize_5s_intro_-8cFfkyk7vA.wav"
+    files = [clip, saved(tmp_path / "beep.wav", tune([81], 0.6))]
+    result, beep = memorability.predict(files, model=shipped_at("8ab53ed", root, tmp_path))
+    expected = [0.4461, 0.1931, 0.178]  # as its own release printed
+    assert [one.value for one in result.targets.values()] == pytest.approx(expected, abs=0.005)
+    assert result.percentile is not None and beep.percentile is None
+
+
+def test_a_model_that_its_project_does_not_describe_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "clips.csv").write_text("file,calmness\n0.wav,1\n")
+    trained(tmp_path, monkeypatch, {"experiments.best.model": "svr"})
+    monkeypatch.chdir(tmp_path.parent)
+    params = tmp_path / "params.yaml"
+    update_params(params, {"pairs": [["best", "mean"]], "features.chroma": {}})
+    assert load_model(tmp_path).predictors
+    # So params.yaml differs from a trial with --config.
+    update_params(params, {"models.svr.C": 3})
+    with pytest.raises(InputError, match=r"not the model that the project.*models in params\.yaml"):
+        load_model(tmp_path)
+    update_params(params, {"models.svr.C": REMOVE})
+    (tmp_path / "clips.csv").write_text("file,calmness\ntypo.wav,100\n")
+    with pytest.raises(InputError, match=r"trained from other clips\.csv\."):
+        load_model(tmp_path)
+    assert load_model(tmp_path / MODEL).predictors
 
 
 def test_format_1_scores_as_it_did(format_1, assets):
@@ -129,8 +162,8 @@ def test_a_changed_description_and_a_newer_format_are_refused(tmp_path, root):
     path.write_bytes((root / MODEL).read_bytes().replace(b"natural", b"stretch"))
     with pytest.raises(InputError, match="is damaged"):
         load_model(path)
-    save_file({}, path, {"memorability": '{"format": 3}'})
-    with pytest.raises(InputError, match="format 3"):
+    save_file({}, path, {"memorability": '{"format": 4}'})
+    with pytest.raises(InputError, match="format 4"):
         load_model(path)
 
 
@@ -141,6 +174,8 @@ def test_a_model_of_whole_tracks_pools_as_its_study_did_and_names_its_target(tmp
     expected = model.predictor().predict(data.x[[0, 11]])
     assert [one.score for one in results] == pytest.approx(expected, abs=1e-3)
     assert results[0].low > results[1].high > 1
+    for one in results:
+        assert min(w.score for w in one.windows) < one.score <= one.most_memorable[0].score
     reason = results[0].explanation.reasons[0]
     assert reason.family == "register" and reason.effect > 10
     text = output.as_table(results, model) + output.as_csv(results, model)
@@ -220,7 +255,9 @@ def test_a_ready_made_table_trains_and_says_why_it_cannot_score(tmp_path, song):
     (tmp_path / "params.yaml").write_text(PARAMS)
     changes = {"features.melody": {"kind": "table", "file": "mine.csv"}}
     update_params(tmp_path / "params.yaml", changes)
-    unused = {name: [] for name in ("features", "melody", "checks", "predictions", "lengths")}
+    unused = {
+        name: [] for name in ("features", "melody", "checks", "predictions", "lengths", "sources")
+    }
     params = load_params(tmp_path / "params.yaml")
     train(labels=None, folds=None, **unused, model=tmp_path / MODEL, params=params)
     with pytest.raises(InputError, match=r"cannot score new audio.*ready-made table mine\.csv"):

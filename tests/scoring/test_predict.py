@@ -1,9 +1,10 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from memorability.models.evaluation.dataset import load_dataset
 from memorability.scoring import output
 from memorability.scoring.loading import load_model
 from memorability.scoring.scorer import Scorer
+from memorability.scoring.timeline import timeline
 
 
 def test_a_training_clip_is_prepared_and_embedded_as_in_training(assets, root):
@@ -105,25 +107,39 @@ def test_streamed_windows_are_the_files_own_samples(tmp_path_factory, seconds, h
         np.testing.assert_allclose(samples, ramp[start : start + 5 * RATE], atol=1e-6)
 
 
-def test_unfit_audio_gets_no_percentile_and_a_clean_tune_does(tmp_path):
+def test_audio_beyond_the_training_clips_gets_no_percentile(tmp_path):
     need(program="espeak-ng")
     words = "The committee meets on Thursday morning, and everybody is welcome to attend."
     subprocess.run(["espeak-ng", "-w", tmp_path / "speech.wav", words], check=True)
     saved(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 5 * RATE))
-    saved(tmp_path / "sine.wav", tone(440, 3))
+    saved(tmp_path / "beep.wav", tone(880, 0.6))
     saved(tmp_path / "hum.wav", sum(tone(50 * n, 5) / n**2 for n in range(1, 9)))
-    saved(tmp_path / "tune.wav", tune([72, 76, 79, 84, 79, 84]))
-    *unfit, clean = results = memorability.predict(tmp_path)
-    assert [one.unusual for one in results] == [True] * 4 + [False]
-    assert {value.percentile for one in unfit for value in one.targets.values()} == {None}
-    assert clean.extrapolated and clean.percentile is not None
-    assert output.as_table(results, load_model()).count("do not trust") == 4
+    notes = np.random.default_rng(0).integers(55, 85, 11)
+    saved(tmp_path / "marimba.wav", tune(notes, 0.35, harmonics=(1, 0, 0, 0.3)))
+    results = memorability.predict(tmp_path, explain=True)
+    assert [one.unusual and one.extrapolated for one in results] == [True] * 5
+    assert {value.percentile for one in results for value in one.targets.values()} == {None}
+    assert all(one.explanation.traits and not one.explanation.reasons for one in results)
+    table = output.as_table(results, load_model())
+    assert table.count("cannot judge") == 5 and "game serve FOLDER --test" in table
+    assert not re.search(r"0\.\d", table.replace(str(tmp_path), ""))
 
 
-def test_no_window_of_a_jazz_track_is_marked(testdata, tmp_path):
+def test_a_plot_shows_negative_recognition(song, tmp_path):
+    [result] = memorability.predict(saved(tmp_path / "a.wav", song[: 5 * RATE]))
+    low = replace(result, windows=[replace(result.windows[0], values={"recognition": -0.2})])
+    bottom, top = timeline(low, load_model().predictor("recognition").target).axes[1].get_ylim()
+    assert bottom < -0.2 - (result.high - result.low) / 3 and top > 1
+
+
+def test_false_alarms_are_not_called_familiarity():
+    assert "familiar" not in output.caution(load_model())
+
+
+def test_a_jazz_track_is_judged(testdata, tmp_path):
     ending = decode(testdata / "music/Kevin_MacLeod_-_Vibe_Ace.ogg", rate=RATE)[40 * RATE :]
     [result] = memorability.predict(saved(tmp_path / "a.wav", ending))
-    assert not any(window.unusual for window in result.windows)
+    assert result.percentile is not None and sum(one.unusual for one in result.windows) <= 1
 
 
 def test_a_stings_interval_widens_as_the_table_says(song, tmp_path, root):
@@ -149,12 +165,14 @@ def test_an_interrupted_batch_prints_what_it_finished(song, tmp_path, monkeypatc
     assert [one["file"] for one in json.loads(capsys.readouterr().out)] == [str(files[0])]
 
 
-def test_a_failed_plot_loses_no_score(song, tmp_path):
-    files = [saved(tmp_path / name, song[: 2 * RATE]) for name in ("a.wav", "b.wav")]
-    (tmp_path / "plots/a.wav.png").mkdir(parents=True)
+def test_a_plot_replaces_only_our_own_and_its_failure_loses_no_score(song, tmp_path):
+    files = [saved(tmp_path / f"{name}.wav", song[: 2 * RATE]) for name in "abc"]
+    memorability.predict(files[1:], plot=tmp_path)
+    (tmp_path / "a.wav.png").write_text("the cover")
     with pytest.warns(UserWarning, match=r"a\.wav: its plot could not be saved"):
-        assert len(memorability.predict(files, plot=tmp_path / "plots")) == 2
-    assert (tmp_path / "plots/b.wav.png").is_file()
+        assert len(memorability.predict(files[:2], plot=tmp_path, target="recognition")) == 2
+    cover, again, earlier = ((tmp_path / f"{name}.wav.png").read_bytes() for name in "abc")
+    assert cover == b"the cover" and again[:4] == earlier[:4] == b"\x89PNG"
 
 
 def test_the_command_scores_the_good_files_and_names_each_bad_one(song, tmp_path, assets):

@@ -5,6 +5,25 @@ from memorability.resources import project_file
 
 baselines = [baseline(study, runs[name].target) for name in recommended]
 melodies = [name for name, options in study.features.items() if options.kind == "melody"]
+# The table of lengths was measured on YTMM's clips, and holds for no other study.
+is_ytmm = study.audio.source == "released" or (
+    checksums.checksum(Path(study.data.clips))
+    == checksums.checksum(project_file("data/ytmm/clips.csv"))
+)
+
+
+def own_files():
+    """The model records these, so that `predict` can tell when its project has moved on."""
+    files = [file for file in study.data.tables() if file != study.data.paper]
+    for run in (runs[name] for name in recommended):
+        files += [
+            file
+            for one in study.features.keys() & run.tables
+            for file in study.features[one].paths()
+        ]
+        if module := run.model.get("regressor", "").rpartition(":")[0]:
+            files += source_files(module)
+    return sorted(filter(os.path.isfile, set(files)))
 
 
 rule train:
@@ -16,8 +35,8 @@ rule train:
         melody=expand("results/features/{table}.parquet", table=melodies[:1]),
         checks=expand("results/analysis/{experiment}.json", experiment=recommended),
         predictions=expand("results/predictions/{name}.csv", name=recommended + baselines),
-        # It was measured on the paper's clips, and holds for no other study.
-        lengths=[os.path.relpath(project_file("results/short_audio.csv"))] * bool(study.data.paper),
+        lengths=[os.path.relpath(project_file("results/short_audio.csv"))] * is_ytmm,
+        sources=own_files(),
     output:
         model="results/model/model.safetensors",
     log:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from memorability.audio.decode import audio_files
 from memorability.audio.format import CLIP_SECONDS
 from memorability.core.files import digest
+from memorability.core.guard import Guard
 from memorability.core.progress import progress
 from memorability.errors import AudioError, InputError
 from memorability.scoring.explain import Explainer
@@ -54,15 +56,15 @@ def predict(
         paths = expand(files, report)
         plot_names = distinct_names(paths)
         for path in progress(paths, "files"):
-            explainer = Explainer(scorer, predictor) if explain else None
+            explainer = Explainer(scorer, predictor)
             try:
                 result = scorer.score(
-                    path, hop_s=hop_s, listener=explainer.listen if explainer else None
+                    path, hop_s=hop_s, listener=explainer.listen if explain else None
                 )
             except AudioError as error:
                 report(error)
                 continue
-            if explainer:
+            if explain:
                 result = replace(result, explanation=explainer.explain(result))
             results.append(result)
             on_result(result)
@@ -108,6 +110,11 @@ def _plot(result: Score, target: Target, stem: Path, report: OnError) -> None:
     from memorability.scoring.timeline import timeline
 
     try:
-        save_figure(lambda: timeline(result, target), stem, [".png"])
-    except (OSError, AudioError) as error:
-        report(InputError(f"{result.file}: its plot could not be saved ({error})"))
+        guard = Guard(stem.parent, ".plots.json")
+        earlier = {name: stem.parent / name for name in guard.written if guard.is_ours(name)}
+        with TemporaryDirectory() as scratch:
+            save_figure(lambda: timeline(result, target), Path(scratch, "plot"), [".png"])
+            guard.publish(earlier | {f"{stem.name}.png": Path(scratch, "plot.png")})
+    except (OSError, InputError) as error:
+        cause = str(error).replace("--out", "--plot")
+        report(InputError(f"{result.file}: its plot could not be saved ({cause})"))

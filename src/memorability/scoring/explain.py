@@ -7,15 +7,7 @@ from memorability.audio.clip import abridged, is_long, looped
 from memorability.audio.format import CLIP_SECONDS, RATE, Fit
 from memorability.melody.descriptors import describe
 from memorability.scoring.model import Predictor
-from memorability.scoring.results import (
-    Contribution,
-    Explanation,
-    Moment,
-    Reason,
-    Score,
-    best_apart,
-    counted_windows,
-)
+from memorability.scoring.results import Explanation, Moment, Score, best_apart, counted_windows
 from memorability.scoring.scorer import Heard, Scorer
 
 MOMENTS = 10
@@ -26,32 +18,36 @@ class Explainer:
 
     def __init__(self, scorer: Scorer, predictor: Predictor) -> None:
         self.scorer, self.predictor = scorer, predictor
-        self.described: dict[float, dict[str, float]] = {}
+        tables = scorer.model.tables
+        self.melody = next((one for one in tables if tables[one].options["kind"] == "melody"), "")
+        self.described: dict[float, NDArray] = {}
         self.best: Heard | None = None
 
     def listen(self, heard: Heard) -> None:
-        if self.predictor.surrogate:
-            self.described[heard.window.start_s] = describe(heard.piece.clip)
+        if self.melody in heard.rows:
+            self.described[heard.window.start_s] = heard.rows[self.melody][0]
+        elif self.predictor.surrogate:
+            self.described[heard.window.start_s] = np.array([*describe(heard.piece.clip).values()])
         pair = [(self.best or heard).window, heard.window]
         if best_apart(pair, self.predictor.target.name, 1)[0] is heard.window:
             self.best = heard
 
     def explain(self, result: Score, *, moments: bool = True) -> Explanation:
         assert self.best is not None
-        features: list[Contribution] = []
-        reasons: list[Reason] = []
+        features, reasons, traits = [], [], []  # type: ignore[var-annotated]
         if surrogate := self.predictor.surrogate:
             rows = [self.described[one.start_s] for one in counted_windows(result.windows)]
-            mean = {name: float(np.mean([row[name] for row in rows])) for name in rows[0]}
-            features, reasons = surrogate.explain(mean, self.best.piece.sound_s)
+            mean = np.mean(rows, axis=0, dtype=float)
+            features, reasons, traits = surrogate.explain(mean, self.best.piece.sound_s)
         baseline = float(self.predictor.reference.mean())
         return Explanation(
             target=self.predictor.target.name,
             start_s=self.best.piece.start_s,
             end_s=self.best.piece.end_s,
             moments_model=f"the scoring model ({' + '.join(self.predictor.tables)})",
-            moments=self._moments(self.best) if moments else [],
+            moments=self._moments(self.best) if moments and not result.unusual else [],
             reasons=[] if result.unusual else reasons,
+            traits=traits,
             accounts_for=round(surrogate.share, 2) if surrogate else None,
             features_model="a linear model of the scoring model, on melody descriptors",
             features_baseline=round(baseline, 4),

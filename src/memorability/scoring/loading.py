@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from memorability.core.checksums import checksum
+from memorability.core.files import digest
 from memorability.errors import InputError
 from memorability.resources import project_file
 from memorability.scoring.model import Model, Refit
@@ -35,9 +37,39 @@ def load_model(path: AnyPath | Model | None = None, *, trust_code: bool = False)
             "this file, pass --trust-code"
         )
     if params:
+        _check_current(model, params, named)
         model = _with_encoder(model, params, named)
     in_project = file.resolve().match(MODEL)
     return _located(model, file.resolve().parents[2] if in_project else None)
+
+
+def settings_of(params: Params) -> dict[str, str]:
+    """A digest of each section of params.yaml, as far as it decides the recommended models."""
+    used = [params.experiments[name] for name in params.recommended]
+    wanted: dict[str, Any] = dict.fromkeys(["seed", "data", "audio", "rows", "cv"], True) | {
+        "experiments": set(params.recommended),
+        "features": {table for one in used for table in one.features},
+        "models": {one.model for one in used},
+    }
+    idle: dict[str, Any] = {"data": {"paper"}, "audio": {"cookies"}}
+    # Without defaults, so that a release which adds a key leaves a model current.
+    given = params.model_dump(include=wanted, exclude=idle, exclude_defaults=True)
+    return {section: digest(given.get(section) or None) for section in wanted}
+
+
+def _check_current(model: Model, params: Params, project: Path) -> None:
+    """A file that is gone is no change: a project can be handed on without its data."""
+    now, about = settings_of(params), model.about
+    changed = [f"{key} in {PARAMS}" for key, was in about.settings.items() if now.get(key) != was]
+    changed += [
+        name for name, was in about.files.items() if checksum(project / name) not in (was, None)
+    ]
+    if changed:
+        raise InputError(
+            f"{project / MODEL} is not the model that the project describes. It was trained from "
+            f"other {', '.join(changed)}. Run `memorability run` in the project, or give --model "
+            "that file to use it as it is"
+        )
 
 
 def _with_encoder(model: Model, params: Params, project: Path) -> Model:

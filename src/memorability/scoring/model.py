@@ -1,6 +1,6 @@
 """A trained model: how to describe audio, and a predictor for each target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,18 +12,23 @@ from memorability.errors import InputError
 from memorability.models.layer_kernels import KernelSum
 from memorability.scoring.reasons import Surrogate
 from memorability.scoring.unlike import Surroundings
-from memorability.study.params.targets import Target
+from memorability.study.params.targets import RECOGNITION, Target
 
 
 @dataclass(frozen=True)
 class About:
-    """`places` maps each file that the study named by a relative path to where it then lay."""
+    """`places` maps each file that the study named by a relative path to where it then lay.
+
+    `settings` and `files` hold digests of what the model was trained from.
+    """
 
     study: str
     rubberband: Any
     fit: Fit
     unit: str
     places: dict[str, str]
+    settings: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Refit:
 
 @dataclass(frozen=True)
 class Accuracy:
-    """In cross-validation. `sharpness` turns a gap between predictions into a chance."""
+    """In cross-validation. `sharpness` turns a gap into a chance, and `doubt` is its own error."""
 
     n_clips: int
     spearman: float | None
@@ -66,6 +71,7 @@ class Accuracy:
     coverage: float
     half_width: float
     sharpness: float
+    doubt: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -99,8 +105,9 @@ class Predictor:
         if self.lengths is None:
             return 0.0, 1.0
         known, bias, widening = self.lengths.T
-        widened = max(1.0, float(np.interp(seconds, known, widening)))
-        return float(np.interp(seconds, known, bias)), widened
+        # Both grow with how often the sound is looped, or by how much it is abridged.
+        place = np.log(seconds), np.log(known)
+        return float(np.interp(*place, bias)), max(1.0, float(np.interp(*place, widening)))
 
 
 @dataclass(frozen=True)
@@ -122,6 +129,12 @@ class Model:
     def only(self, predictor: Predictor) -> "Model":
         """It may need fewer extractors, and fewer of an encoder's layers."""
         return replace(self, predictors=[predictor])
+
+    def ranking(self, target: str | None = None) -> "Model":
+        """With one target alone: by default recognition, if it has that."""
+        known = [one.target.name for one in self.predictors]
+        default = RECOGNITION if RECOGNITION in known else None
+        return self.only(self.predictor(target or default)) if known else self
 
     def depths(self) -> dict[str, int]:
         """The tables that scoring needs, and how many blocks of each."""

@@ -23,15 +23,20 @@ from memorability.scoring.reasons import Surrogate
 from memorability.scoring.unlike import Surroundings
 from memorability.study.params.targets import SCORE, Target, target_of
 
-FORMAT = 2
+FORMAT = 3
 _KEY = "memorability"
 _STRIP = 256
-_PARTS = {
+_PARTS: dict[str, Any] = {
     part.__name__: part
     for part in (
         *(Model, About, Table, Predictor, Target, Accuracy),
         *(KernelSum, Refit, Surrogate, Surroundings),
     )
+}
+# Format 2 had other limits for unlike audio, and other words for the game's targets.
+_PARTS_OF_FORMAT_2 = _PARTS | {
+    "Surroundings": lambda far, furthest, **kept: Surroundings.of(**kept),
+    "Target": lambda name, is_rate, **words: target_of(name, rated=not is_rate),
 }
 
 
@@ -52,7 +57,7 @@ def read_model(path: Path) -> Model:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if description["format"] == 1:
             return _from_format_1(description["about"], arrays)
-        if description["format"] != FORMAT:
+        if description["format"] not in (2, FORMAT):
             raise InputError(
                 f"{path} has model format {description['format']}, and this release reads "
                 f"formats up to {FORMAT}. Upgrade memorability"
@@ -60,7 +65,8 @@ def read_model(path: Path) -> Model:
         whole = all(name == _name(strip) for name, strip in arrays.items())
         if not whole or digest(description["model"]) != description["checksum"]:
             raise ValueError("wrong checksum")
-        return _unpack(description["model"], arrays)
+        classes = _PARTS if description["format"] == FORMAT else _PARTS_OF_FORMAT_2
+        return _unpack(description["model"], arrays, classes)
     except (OSError, SafetensorError, LookupError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged, or is no memorability model. Copy or train it again"
@@ -93,16 +99,16 @@ def _narrowed(values: NDArray) -> NDArray:
     return np.ascontiguousarray(half if np.array_equal(half, values) else values)
 
 
-def _unpack(value: Any, strips: dict[str, NDArray]) -> Any:
+def _unpack(value: Any, strips: dict[str, NDArray], classes: dict[str, Any]) -> Any:
     if isinstance(value, list):
-        return [_unpack(one, strips) for one in value]
+        return [_unpack(one, strips, classes) for one in value]
     if not isinstance(value, dict):
         return value
     if "$strips" in value:
         parts = [strips[name] for name in value["$strips"]]
         return np.concatenate(parts, axis=-1, dtype=value["dtype"])
-    own = {key: _unpack(one, strips) for key, one in value.items() if key != "$part"}
-    return _PARTS[value["$part"]](**own) if "$part" in value else own
+    own = {key: _unpack(one, strips, classes) for key, one in value.items() if key != "$part"}
+    return classes[value["$part"]](**own) if "$part" in value else own
 
 
 def _from_format_1(about: dict[str, Any], arrays: dict[str, NDArray]) -> Model:

@@ -9,9 +9,8 @@ from dataclasses import asdict
 from memorability.core.names import guard
 from memorability.scoring import wording
 from memorability.scoring.model import Model, Predictor
-from memorability.scoring.results import Estimate, Explanation, Score, Window, counted_windows
+from memorability.scoring.results import Estimate, Explanation, Score, counted_windows
 from memorability.scoring.wording import clock
-from memorability.study.params.targets import SCORE
 
 WIDTH = 100
 
@@ -57,8 +56,10 @@ def as_table(results: list[Score], model: Model) -> str:
     names = [one.target.name for one in model.predictors]
     cells = [[cell for name in names for cell in (name, "90% interval")] + ["percentile"]]
     for result in results:
-        rank = "-" if result.percentile is None else f"{result.percentile:.0f}"
-        cells.append([cell for one in result.targets.values() for cell in _cells(one)] + [rank])
+        row = [cell for one in result.targets.values() for cell in _cells(one)]
+        cells.append(
+            ["-"] * len(cells[0]) if result.unusual else [*row, f"{result.percentile:.0f}"]
+        )
     # The percentile is the first target's, so it stands beside that.
     header, *rows = aligned([[*row[:2], row[-1], *row[2:-1]] for row in cells])
     lines = [f"{header}  file"]
@@ -67,6 +68,8 @@ def as_table(results: list[Score], model: Model) -> str:
         lines += [f"       {note}" for note in _notes(result, model)]
         if (why := result.explanation) and not result.unusual:
             lines += ["", *_explanation(why, result, model.predictor(why.target)), ""]
+    if any(one.unusual for one in results) and model.predictor().target.is_rate:
+        lines += ["", wording.listener_test()]
     return "\n".join(lines)
 
 
@@ -80,35 +83,33 @@ def _cells(estimate: Estimate) -> tuple[str, str]:
 
 
 def _notes(result: Score, model: Model) -> list[str]:
-    notes = []
     if result.unusual:
-        notes.append(f"! {wording.UNUSUAL}: do not trust this {result.target}.")
-    elif result.extrapolated:
-        notes.append(f"{wording.EXTRAPOLATED}: take this as a hint.")
-    if len(result.windows) > 1:
-        counted = len(counted_windows(result.windows))
-        others = len(result.windows) - counted
-        left_out = f", without {others} unlike the training clips" if others else ""
-        whole = f"Of the whole track, described over {len(result.windows)} windows."
-        notes.append(
-            whole if model.about.unit == "track" else f"Mean of {counted} windows{left_out}."
-        )
-        best = ", ".join(map(_window, result.most_memorable))
-        notes.append(f"{wording.highest(model.predictor().target).capitalize()}: {best}")
-    return notes
-
-
-def _window(window: Window) -> str:
-    return f"{clock(window.start_s)} ({window.score:.2f}{', unusual' * window.unusual})"
+        traits = result.explanation.traits if result.explanation else []
+        return [f"! {wording.UNUSUAL}.", *[f"It has {'; '.join(traits)}."] * bool(traits)]
+    if len(result.windows) == 1:
+        return []
+    counted = len(counted_windows(result.windows))
+    others = len(result.windows) - counted
+    left_out = f", without {others} unlike the training clips" if others else ""
+    best = ", ".join(
+        f"{clock(one.start_s)} ({one.score:z.2f})"
+        for one in result.most_memorable
+        if not one.unusual
+    )
+    highest = wording.highest(model.predictor().target).capitalize()
+    whole = f"Of the whole track. Its {counted} windows are centred on that."
+    mean = f"Mean of {counted} windows{left_out}."
+    return [whole if model.about.unit == "track" else mean, f"{highest}: {best}"]
 
 
 def _explanation(explanation: Explanation, result: Score, predictor: Predictor) -> list[str]:
     name, value = explanation.target, result.targets[explanation.target].value
     # A sign stands for a share of the interval, so that bars suit any scale.
     step = predictor.accuracy.half_width / 100 or 1
-    lines = [f"  Why {'the ' * (name == SCORE)}{name} is {value:z.2f}:"]
+    lines = [f"  Traits that go with its {name} of {value:z.2f}:"]
     lines += [f"    {one.words:<36}{_bar(one.effect, step)}" for one in explanation.reasons]
     accounted = wording.accounted(explanation, value)
+    accounted += f" {wording.NOT_ADVICE}" * bool(explanation.reasons)
     lines += textwrap.wrap(accounted, WIDTH, initial_indent="  ", subsequent_indent="  ")
     if len(explanation.moments) > 1:
         lines.append(f"  What each moment adds to {name}, against a typical one:")

@@ -17,6 +17,7 @@ _FURTHEST_SD = 2.5
 _NOTABLE_SD = 0.5
 # A family is named only if it moves the prediction by this share of the predictions' SD.
 _NOTABLE_SHARE = 0.1
+_TRAITS = 3
 
 
 @dataclass(frozen=True)
@@ -37,37 +38,37 @@ class Surrogate:
 
         mean, sd = x.mean(axis=0, dtype=float), x.std(axis=0, dtype=float)
         sd[sd == 0] = np.inf
-        ridge = RidgeCV(_PENALTIES_A_CLIP * len(x)).fit(_standard(x, mean, sd), predictions)
+        standard = ((x - mean) / sd).clip(-_FURTHEST_SD, _FURTHEST_SD)
+        ridge = RidgeCV(_PENALTIES_A_CLIP * len(x)).fit(standard, predictions)
         variance = float(predictions.var())
         share = max(0.0, 1 + float(ridge.best_score_) / variance) if variance else 0.0
         return cls(names, mean, sd, ridge.coef_, float(predictions.mean()), variance**0.5, share)
 
     def explain(
-        self, described: dict[str, float], sound_s: float
-    ) -> tuple[list[Contribution], list[Reason]]:
-        """Each descriptor's SHAP value, and the families that matter. The largest come first."""
-        values = np.array([described[name] for name in self.names])
-        families = np.array([DESCRIPTORS[name].family for name in self.names])
-        standard = _standard(values, self.mean, self.sd)
+        self, values: NDArray, sound_s: float
+    ) -> tuple[list[Contribution], list[Reason], list[str]]:
+        """SHAP values, the families that matter, and those that stand out. The largest lead."""
+        words = [DESCRIPTORS[name] for name in self.names]
+        families = np.array([one.family for one in words])
+        far = (values - self.mean) / self.sd
         if sound_s < CLIP_SECONDS - 0.5:
-            standard[families == "repetition"] = 0  # these would measure the loop
-        effects = standard * self.weights
+            far[families == "repetition"] = 0  # these would measure the loop
+        phrases = [one.high if sd > 0 else one.low for one, sd in zip(words, far, strict=True)]
+        traits: dict[str, str] = {}
+        for index in np.argsort(-abs(far))[: (abs(far) > _NOTABLE_SD).sum()]:
+            traits.setdefault(families[index], phrases[index])
+        effects = far.clip(-_FURTHEST_SD, _FURTHEST_SD) * self.weights
         order = np.argsort(-np.abs(effects), kind="stable")
         reasons = []
         for family in dict.fromkeys(families):
             total = float(effects[families == family].sum())
-            fitting = (families == family) & (effects * total > 0) & (abs(standard) > _NOTABLE_SD)
+            fitting = (families == family) & (effects * total > 0) & (abs(far) > _NOTABLE_SD)
             if fitting.any() and abs(total) > _NOTABLE_SHARE * self.spread:
                 leader = order[fitting[order]][0]
-                words = DESCRIPTORS[self.names[leader]]
-                phrase = words.high if standard[leader] > 0 else words.low
-                reasons.append(Reason(phrase, str(family), round(total, 4)))
+                reasons.append(Reason(phrases[leader], str(family), round(total, 4)))
         contributions = [
             Contribution(self.names[i], round(float(values[i]), 4), round(float(effects[i]), 5))
             for i in order
         ]
-        return contributions, sorted(reasons, key=lambda reason: -abs(reason.effect))
-
-
-def _standard(x: NDArray, mean: NDArray, sd: NDArray) -> NDArray:
-    return np.clip((x - mean) / sd, -_FURTHEST_SD, _FURTHEST_SD)
+        reasons.sort(key=lambda reason: -abs(reason.effect))
+        return contributions, reasons, list(traits.values())[:_TRAITS]

@@ -60,7 +60,10 @@ class Reason:
 
 @dataclass(frozen=True)
 class Explanation:
-    """Reasons are for the file's value of `target`. Moments lie between the two times."""
+    """Reasons are for the file's value of `target`. Moments lie between the two times.
+
+    `traits` only describe the sound, so audio that the model cannot judge has them too.
+    """
 
     target: str
     start_s: float
@@ -68,6 +71,7 @@ class Explanation:
     moments_model: str
     moments: list[Moment]
     reasons: list[Reason]
+    traits: list[str]
     accounts_for: float | None
     features_model: str
     features_baseline: float
@@ -88,7 +92,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Score:
-    """`score` to `percentile` repeat the first of `targets`, whose name is `target`."""
+    """`score` to `percentile` repeat the first of `targets`, whose name is `target`.
+
+    `unusual` audio lies beyond the training clips. `extrapolated` is another name for that.
+    """
 
     file: str
     target: str

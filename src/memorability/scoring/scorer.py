@@ -1,7 +1,7 @@
 """Score files with a loaded model."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +14,6 @@ from memorability.audio.format import CLIP_SECONDS
 from memorability.audio.windows import Piece, pieces
 from memorability.errors import AudioError, InputError
 from memorability.features.extraction.clips import TrackMean
-from memorability.melody.descriptors import describe
 from memorability.scoring.extractors import Extractors, Rows
 from memorability.scoring.model import Model, Predictor
 from memorability.scoring.results import (
@@ -25,7 +24,6 @@ from memorability.scoring.results import (
     counted_windows,
     mostly_unusual,
 )
-from memorability.scoring.unlike import is_tuneless
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION
 
 MOST_MEMORABLE = 3
@@ -39,7 +37,6 @@ class Heard(NamedTuple):
     piece: Piece
     rows: Rows
     window: Window
-    distance: float
 
 
 class Scorer:
@@ -52,10 +49,11 @@ class Scorer:
     @_one_blas_thread()
     def hear(self, piece: Piece) -> Heard:
         rows = self.extractors.rows(piece.clip)
-        values, distance = self._values(rows, piece.sound_s), self._distance(rows)
-        unusual = distance > self.surroundings.far and is_tuneless(describe(piece.clip))
+        values = self._values(rows, piece.sound_s)
+        # A window lies further out than the mean of many, so a model of tracks judges only that.
+        unusual = self.model.about.unit == "clip" and self._is_beyond(rows)
         window = Window(piece.start_s, piece.end_s, next(iter(values.values())), unusual, values)
-        return Heard(piece, rows, window, distance)
+        return Heard(piece, rows, window)
 
     @_one_blas_thread()
     def score(
@@ -66,28 +64,23 @@ class Scorer:
         listener: Callable[[Heard], None] | None = None,
     ) -> Score:
         """Each piece goes to `listener`, and is then dropped: a long file needs little memory."""
-        windows, distances, totals = [], [], defaultdict[str, TrackMean](TrackMean)
+        windows, rows = [], []
+        pools = self.model.about.unit == "track"
         for heard in self._hear_all(path, hop_s):
             if listener:
                 listener(heard)
-            self._pool(totals, heard)
             windows.append(heard.window)
-            distances.append(heard.distance)
+            rows += [heard.rows] if pools and hop_s == CLIP_SECONDS else []
         if not windows:
             raise AudioError(f"{path}: it is silent")
-        counted, unusual = counted_windows(windows), mostly_unusual(windows)
+        counted = counted_windows(windows)
         sound_s = float(np.mean([one.end_s - one.start_s for one in counted]))
-        if self.model.about.unit == "track":
-            if hop_s != CLIP_SECONDS:
-                totals.clear()
-                for heard in self._hear_all(path, CLIP_SECONDS):
-                    self._pool(totals, heard)
-            mean = {name: one.rows().to_numpy() for name, one in totals.items()}
-            values, distance = self._values(mean, sound_s), self._distance(mean)
-            unusual &= distance > self.surroundings.far
-        else:
-            names, distance = windows[0].values, float(np.median(distances))
-            values = {name: float(np.mean([one.values[name] for one in counted])) for name in names}
+        values = _mean_values(counted)
+        if pools:
+            track = _pooled(rows or [one.rows for one in self._hear_all(path, CLIP_SECONDS)])
+            values = self._values(track, sound_s)
+            windows = self._centred(windows, values, unusual=self._is_beyond(track))
+        unusual = mostly_unusual(windows)
         targets = {
             one.target.name: estimate(one, values[one.target.name], sound_s, ranked=not unusual)
             for one in self.model.predictors
@@ -104,15 +97,10 @@ class Scorer:
             false_alarm_rate=targets[FALSE_ALARMS].value if FALSE_ALARMS in targets else None,
             targets=targets,
             unusual=unusual,
-            extrapolated=distance > self.surroundings.furthest,
+            extrapolated=unusual,
             windows=windows,
             most_memorable=best_apart(windows, name, MOST_MEMORABLE),
         )
-
-    def _pool(self, totals: dict[str, TrackMean], heard: Heard) -> None:
-        if self.model.about.unit == "track":
-            for name, values in heard.rows.items():
-                totals[name].add(pd.DataFrame(values))
 
     def _hear_all(self, path: Path, hop_s: float) -> Iterator[Heard]:
         about = self.model.about
@@ -128,8 +116,22 @@ class Scorer:
             values[one.target.name] = one.bounded(pooled - one.at_length(sound_s)[0])
         return values
 
-    def _distance(self, rows: Rows) -> float:
-        return self.surroundings.distance(rows[self.surroundings.table])
+    def _is_beyond(self, rows: Rows) -> bool:
+        return self.surroundings.excludes(rows[self.surroundings.table])
+
+    def _centred(
+        self, windows: list[Window], track: dict[str, float], *, unusual: bool
+    ) -> list[Window]:
+        """A model of whole tracks is biased on their parts, so these are moved to its value."""
+        means, moved = _mean_values(windows), []
+        for window in windows:
+            values = {
+                name: self.model.predictor(name).bounded(value + track[name] - means[name])
+                for name, value in window.values.items()
+            }
+            score = next(iter(values.values()))
+            moved.append(replace(window, score=score, unusual=unusual, values=values))
+        return moved
 
 
 def estimate(predictor: Predictor, value: float, sound_s: float, *, ranked: bool) -> Estimate:
@@ -138,3 +140,17 @@ def estimate(predictor: Predictor, value: float, sound_s: float, *, ranked: bool
     low, high = predictor.bounded(value - reach), predictor.bounded(value + reach)
     percentile = round(100 * float(np.mean(predictor.reference < value)), 1) if ranked else None
     return Estimate(round(value, 4), low, high, percentile, round(widening, 2))
+
+
+def _mean_values(windows: list[Window]) -> dict[str, float]:
+    names = windows[0].values
+    return {name: float(np.mean([one.values[name] for one in windows])) for name in names}
+
+
+def _pooled(heard: list[Rows]) -> Rows:
+    """The mean of a track's rows, as its study took it."""
+    means = {name: TrackMean() for name in heard[0]}
+    for rows in heard:
+        for name, mean in means.items():
+            mean.add(pd.DataFrame(rows[name]))
+    return {name: mean.rows().to_numpy() for name, mean in means.items()}

@@ -33,7 +33,7 @@ def timeline(result: Score, target: Target) -> Figure:
     front = back.twinx()
     front.spines["right"].set_visible(True)
     best = best_apart(result.windows, target.name, len(result.most_memorable))
-    for index, window in enumerate(best if len(result.windows) > 1 else []):
+    for index, window in enumerate(best if len(result.windows) > 1 and not result.unusual else []):
         label = "" if index else highest(target)
         front.axvspan(window.start_s, window.end_s, color=COLOURS[4], alpha=0.3, label=label)
     centres = np.array([(window.start_s + window.end_s) / 2 for window in result.windows])
@@ -41,12 +41,15 @@ def timeline(result: Score, target: Target) -> Figure:
     front.plot(centres, scores, "o-", markersize=3, label=f"predicted {target.label}")
     if (odd := np.array([window.unusual for window in result.windows])).any():
         front.plot(centres[odd], scores[odd], "x", color=COLOURS[1], label="unlike training clips")
-    whole = result.targets[target.name]
-    half_width = max(whole.high - whole.value, whole.value - whole.low)
-    front.errorbar(
-        centres[0], scores[0], half_width, color=COLOURS[0], capsize=3, label="90% interval"
-    )
-    front.set(ylim=(0, 1.02) if target.is_rate else None, ylabel=target.label.capitalize())
+    if not result.unusual:
+        whole, first = result.targets[target.name], odd.argmin()
+        reach = max(whole.high - whole.value, whole.value - whole.low)
+        front.errorbar(
+            centres[first], scores[first], reach, color=COLOURS[0], capsize=3, label="90% interval"
+        )
+    if target.is_rate:
+        front.set_ylim(min(0, front.get_ylim()[0]), 1.02)  # recognition can be negative
+    front.set_ylabel(target.label.capitalize())
     figure.legend(loc="outside lower center", ncols=4)
     return figure
 

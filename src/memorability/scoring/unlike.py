@@ -1,11 +1,8 @@
-"""Tell audio that a model cannot judge. development/unlike_audio.py measures the rule.
+"""Tell audio that lies beyond a model's training clips. results/unlike_audio.csv has the rates.
 
-Distance from the training clips is not enough: a clean synthesised tune lies further out than
-speech does, and the study's furthest clips have no larger errors. So the audio must also hold no
-tune.
+Predictions rise with the distance from those clips, so out there they measure only strangeness.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,9 +11,7 @@ from numpy.typing import NDArray
 
 from memorability.models.layer_kernels import Block, distinctiveness, split_blocks
 
-# Audio is far out if it lies further from its neighbours than this share of the training clips do.
-FAR_SHARE = 0.98
-_LEAST_INTONATION, _CLEAR_TONES, _MOST_SAMENESS = 0.25, 0.4, 0.9
+_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -26,28 +21,32 @@ class Surroundings:
     table: str
     training: NDArray
     spans: NDArray
-    far: float
-    furthest: float
+    limit: float = np.inf
 
     @classmethod
-    def of(cls, table: str, training: NDArray, spans: NDArray) -> "Surroundings":
-        squared = (Block(part).squared_distances() for part in split_blocks(training, spans))
-        own = np.mean([distinctiveness(one, among_themselves=True) for one in squared], axis=0)
-        far, furthest = np.quantile(own, [FAR_SHARE, 1]).tolist()
-        return cls(table, training[:, : spans[-1, 1]], spans, far, furthest)
+    def of(
+        cls, table: str, training: NDArray, spans: NDArray, groups: NDArray | None = None
+    ) -> "Surroundings":
+        """The limit is Tukey's fence for the clips' own distances, which odd clips cannot stretch.
+
+        Each is measured as new audio is: neither it nor its group sets the scale or is a neighbour.
+        """
+        training = training[:, : spans[-1, 1]]
+        codes = np.arange(len(training)) if groups is None else np.unique_inverse(groups)[1]
+        tests = [codes % _FOLDS == fold for fold in np.unique(codes % _FOLDS)]
+        own = [cls(table, training[~test], spans).distances(training[test]) for test in tests]
+        low, high = np.quantile(np.concatenate(own), [0.25, 0.75]).tolist()
+        return cls(table, training, spans, high + 1.5 * (high - low))
 
     @cached_property
     def _blocks(self) -> list[Block]:
         return [Block(part) for part in split_blocks(self.training, self.spans)]
 
-    def distance(self, rows: NDArray) -> float:
-        """A clip's distinctiveness, as the mean over its rows and the blocks."""
+    def distances(self, rows: NDArray) -> NDArray:
+        """Each row's distinctiveness, as the mean over the blocks."""
         pairs = zip(self._blocks, split_blocks(rows, self.spans), strict=True)
-        return float(np.mean([distinctiveness(one.squared_distances(x)) for one, x in pairs]))
+        return np.mean([distinctiveness(one.squared_distances(x)) for one, x in pairs], axis=0)
 
-
-def is_tuneless(described: Mapping[str, float]) -> bool:
-    """Its pitches keep to no scale, as in speech and noise, or never change, as in a hum."""
-    # Vibrato strays from the scale too, but in clearer tones than speech has.
-    strays = described["intonation"] < _LEAST_INTONATION and described["tonalness"] < _CLEAR_TONES
-    return strays or described["sameness"] > _MOST_SAMENESS
+    def excludes(self, rows: NDArray) -> bool:
+        """Whether a clip with these rows lies beyond the training clips."""
+        return bool(self.distances(rows).mean() > self.limit)

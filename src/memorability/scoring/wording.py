@@ -1,11 +1,23 @@
 """Sentences about a model and its results, for the terminal and the page alike."""
 
 from memorability.scoring.model import Predictor
-from memorability.scoring.results import Explanation
+from memorability.scoring.results import Explanation, Reason
 from memorability.study.params.targets import FALSE_ALARMS, Target
 
-UNUSUAL = "Unlike the training clips, and with no tune (speech, noise, a hum?)"
-EXTRAPOLATED = "It lies outside what the model learnt from, as clean synthesised sounds do"
+UNUSUAL = "The model cannot judge this: it is unlike the music that the model learnt from"
+EXTRAPOLATED = UNUSUAL
+NOT_ADVICE = (
+    "These traits go with the predictions across the training clips. They are not causes: "
+    "changing one can move this sound either way."
+)
+
+
+def listener_test(folder: str = "FOLDER") -> str:
+    return f"Listeners can compare such sounds: memorability game serve {folder} --test"
+
+
+def reason(one: Reason) -> str:
+    return f"{one.words} (goes with {'higher' if one.effect > 0 else 'lower'} predictions)"
 
 
 def highest(target: Target) -> str:
@@ -15,12 +27,13 @@ def highest(target: Target) -> str:
 
 def accuracy(predictor: Predictor) -> str:
     measured = predictor.accuracy
-    spearman = "no defined" if measured.spearman is None else f"a {measured.spearman:.2f}"
+    if measured.spearman is None:
+        return "Its study cannot tell how well this is predicted."
     saved = 1 - measured.mse / measured.mean_mse
     gain = f"{saved:.0%} less" if saved > 0 else "no less"
     return (
-        f"On held-out clips the prediction has {spearman} Spearman correlation with it, and {gain} "
-        "squared error than always guessing the mean."
+        f"On held-out clips the prediction has a {measured.spearman:.2f} Spearman correlation with "
+        f"it, and {gain} squared error than always guessing the mean."
     )
 
 

@@ -8,15 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from memorability.audio.format import CLIP_SECONDS
+from memorability.core.checksums import checksums
 from memorability.core.files import read_json
 from memorability.core.own_code import source_files
 from memorability.core.tables import read_csv
 from memorability.features.extraction.table import FeatureTable
 from memorability.models.base import build_model, fit_pipeline
-from memorability.models.evaluation.chances import fit_sharpness
+from memorability.models.evaluation.chances import fit_chances
 from memorability.models.evaluation.dataset import Dataset, load_dataset
-from memorability.models.evaluation.metrics import mean_scores
+from memorability.models.evaluation.metrics import judge, mean_scores
 from memorability.models.layer_kernels import KernelSum
+from memorability.scoring.loading import settings_of
 from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Table
 from memorability.scoring.model_file import save_model
 from memorability.scoring.reasons import Surrogate
@@ -37,15 +39,19 @@ def train(
     checks: list[Path],
     predictions: list[Path],
     lengths: list[Path],
+    sources: list[Path],
     model: Path,
     params: Params,
 ) -> None:
-    """`melody` and `lengths` hold one table, or none."""
+    """`melody` and `lengths` hold one table, or none. `sources` are the user's own files."""
     runs = {name: resolve(params, name) for name in params.recommended}
     # The paper's study was stretched, but its model prepares new audio as `lengths` found best.
     fit = "natural" if lengths else params.audio.fit
-    places = _places(params, runs)
-    about = About(params.data.name, params.audio.rubberband, fit, params.audio.unit, places)
+    read = checksums(map(str, [*sources, labels, folds, *features]))
+    audio, places = params.audio, _places(params, runs)
+    about = About(
+        params.data.name, audio.rubberband, fit, audio.unit, places, settings_of(params), read
+    )
     if obstacle := _obstacle(params, runs):
         return save_model(Model(about, {}, [], None, obstacle), model)
 
@@ -55,15 +61,17 @@ def train(
         data = dataset_of(run, [files[table] for table in run.tables], labels, folds)
         held_out, check = read_csv(predicted[name]), read_json(checked[name])
         regressor, reference, half_width = _fitted(data, run.model, held_out, params.seed)
-        spearman, mse = mean_scores(held_out)
+        groups = data.clips.set_index("clip_id")["group"]
+        spearman, (sharpness, doubt) = judge(held_out, groups), fit_chances(held_out, groups)
         accuracy = Accuracy(
             n_clips=len(data.y),
-            spearman=None if np.isnan(spearman) else spearman,
-            mse=mse,
+            spearman=spearman.value if spearman.is_told else None,
+            mse=mean_scores(held_out)[1],
             mean_mse=mean_scores(read_csv(predicted[baseline(params, run.target)]))[1],
             coverage=check["coverage"],
             half_width=half_width or check["interval_half_width"],
-            sharpness=fit_sharpness(held_out),
+            sharpness=sharpness,
+            doubt=doubt,
         )
         lowest = -1.0 if run.target == RECOGNITION else 0.0
         predictors.append(
@@ -146,7 +154,8 @@ def _surroundings(data: Dataset, predictors: list[Predictor]) -> Surroundings:
     table = next(iter(predictors[0].tables))
     depth = min(one.tables[table] for one in predictors if table in one.tables)
     edges = np.cumsum([0, *data.blocks[0][:depth]])
-    return Surroundings.of(table, data.x[data.clean], np.column_stack([edges[:-1], edges[1:]]))
+    spans, groups = np.column_stack([edges[:-1], edges[1:]]), data.clips["group"].to_numpy()
+    return Surroundings.of(table, data.x[data.clean], spans, groups[data.clip[data.clean]])
 
 
 def _table(file: Path, options: Any, width: int) -> Table:
@@ -176,8 +185,8 @@ def _by_length(table: pd.DataFrame, target: str) -> NDArray:
     chosen = table[table["chosen"]]
     own = chosen[chosen["target"] == target]
     rows = (own if len(own) else chosen.assign(bias=0.0)).groupby("length_s").max(numeric_only=True)
-    bias = rows["bias"] - rows["bias"][CLIP_SECONDS]
-    return np.column_stack([rows.index, bias, rows["widening"]])
+    rows.loc[CLIP_SECONDS, ["bias", "widening"]] = 0, 1
+    return rows[["bias", "widening"]].sort_index().reset_index().to_numpy()
 
 
 def _surrogate(melody: Path, data: Dataset, reference: NDArray) -> Surrogate:

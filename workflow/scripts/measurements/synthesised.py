@@ -1,13 +1,17 @@
 """Sounds made from nothing, for measurements and pictures."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.signal import fftconvolve
 
 from memorability.audio.format import RATE
 
 SCALE = np.array([0, 2, 4, 7, 9, 12, 14, 16])
 # The strength of each harmonic, and the seconds in which a note dies away.
-VOICES = {
+VOICES: dict[str, tuple[Sequence[float] | NDArray, float]] = {
     "sine": ([1], 1.0),
     "bell": ([1, 0.1, 0.4, 0, 0.2], 0.6),
     "pluck": ([1, 0.5, 0.3, 0.2, 0.1], 0.25),
@@ -16,7 +20,7 @@ VOICES = {
 }
 
 
-def note(pitch, seconds, voice, *, vibrato=0.0):
+def note(pitch: float, seconds: float, voice: str, *, vibrato: float = 0.0) -> NDArray:
     """`pitch` is a MIDI number, and `vibrato` its swing in semitones."""
     harmonics, decay_s = VOICES[voice]
     time = np.arange(round(seconds * RATE)) / RATE
@@ -29,11 +33,21 @@ def note(pitch, seconds, voice, *, vibrato=0.0):
     return 0.2 * sum(partials) * np.exp(-time / decay_s) * edges
 
 
-def melody(pitches, note_s, voice, **options):
-    return np.concatenate([note(pitch, note_s, voice, **options) for pitch in pitches])
+def melody(pitches: NDArray | list, note_s: float, voice: str, *, vibrato: float = 0.0) -> NDArray:
+    return np.concatenate([note(pitch, note_s, voice, vibrato=vibrato) for pitch in pitches])
 
 
-def noise(rng, seconds, slope=0.0):
+def marimba(pitches: NDArray) -> NDArray:
+    """A struck bar: its overtone lies two octaves up, and dies away sooner."""
+    time = np.arange(round(0.35 * RATE)) / RATE
+    overtone = (
+        0.3 * np.exp(-time / 0.06) * melody(pitches + 24, 0.35, "sine").reshape(-1, len(time))
+    )
+    bar = np.exp(-time / 0.3) * melody(pitches, 0.35, "sine").reshape(-1, len(time))
+    return (bar + overtone).ravel()
+
+
+def noise(rng: Generator, seconds: float, slope: float = 0.0) -> NDArray:
     """Its amplitude falls with frequency to the power of `slope`: 0.5 is pink."""
     count = round(seconds * RATE)
     hertz = np.maximum(np.fft.rfftfreq(count, 1 / RATE), 20)
@@ -41,7 +55,15 @@ def noise(rng, seconds, slope=0.0):
     return 0.1 * samples / samples.std()
 
 
-def arranged(rng, pitches, note_s, voice, *, bass=1.0, drums=1.0):
+def arranged(
+    rng: Generator,
+    pitches: NDArray,
+    note_s: float,
+    voice: str,
+    *,
+    bass: float = 1.0,
+    drums: float = 1.0,
+) -> NDArray:
     """A melody over a bass, chords and drums, in a room."""
     lead, root = melody(pitches, note_s, voice), 36 + pitches[0] % 12
     time = np.arange(len(lead)) / RATE

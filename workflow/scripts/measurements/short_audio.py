@@ -1,0 +1,128 @@
+"""What a sound's length does to its prediction. The model corrects its bias and widens by this.
+
+The study's clips are cut or repeated, prepared as `predict` does, and scored by models fitted on
+the other folds' whole clips. No listener heard these versions, so each keeps its clip's labels.
+
+- `chosen`: Whether it is prepared as `predict` does. The other rows are the study's own clips.
+- `agreement`: Pearson's correlation with the whole clips' predictions.
+- `bias`, `mean_move`, `largest_move`: Of the predictions, less the whole clips'.
+- `widening`: The errors' 90th percentile, over that of the whole clips.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from memorability.audio.clip import prepare
+from memorability.audio.decode import decode
+from memorability.audio.format import CLIP_SECONDS, RATE
+from memorability.audio.samples import Audio
+from memorability.core.downloads.assets import cache_folder, fetch, released_clip
+from memorability.core.tables import read_csv, write_csv
+from memorability.features.extraction.cache import Sound, extracted
+from memorability.features.extraction.table import FeatureTable
+from memorability.models.base import build_model, fit_pipeline
+from memorability.models.evaluation.crossval import splits
+from memorability.models.evaluation.dataset import Dataset, load_dataset, read_clips
+from memorability.models.evaluation.metrics import mean_scores
+from memorability.models.gp import COVERAGE
+from memorability.study.manifest import read_manifest
+from memorability.study.params.runs import resolve
+from memorability.study.params.study import Params
+
+LAYERS = 6  # an encoder's deeper layers get next to no weight
+
+
+def short_audio(
+    *,
+    labels: Path,
+    folds: Path,
+    features: list[Path],
+    table: Path,
+    params: Params,
+    seconds: Sequence[float] = (0.5, 2, 12),
+) -> None:
+    """`features` holds the tables of the recommended models. Each length encodes every clip."""
+    clips, files = read_clips(labels, folds), {file.stem: file for file in features}
+    whole = {
+        one.clip_id: decode(fetch(released_clip(one.clip_id, str(one.clip_sha256))), rate=RATE)
+        for one in read_manifest(Path(params.data.clips))
+    }
+    changed = [_described(whole, length, list(files), params) for length in seconds]
+    keys = [(CLIP_SECONDS, "whole", False)]
+    keys += [(one, "cut" if one <= CLIP_SECONDS else "repeated", True) for one in seconds]
+    rows = []
+    for run in (resolve(params, name) for name in params.recommended):
+        data, *others = (
+            load_dataset([tables[name] for name in run.tables], clips, target=run.target)
+            for tables in [files, *changed]
+        )
+        data = _cut_to(data, others[0].blocks)
+        found = _held_out(data, others, read_csv(folds), run.model, params.seed)
+        for key, predictions in zip(keys, found, strict=True):
+            about = dict(zip(["length_s", "made", "chosen"], key, strict=True))
+            rows.append(about | {"target": run.target} | _measures(predictions, whole=found[0]))
+    write_csv(table, pd.DataFrame(rows).round(4))
+
+
+def _described(
+    whole: dict[str, Audio], seconds: float, tables: list[str], params: Params
+) -> dict[str, FeatureTable]:
+    described = {}
+    with TemporaryDirectory() as scratch:
+        sounds = []
+        for name, samples in whole.items():
+            clip = prepare(np.resize(samples, round(seconds * RATE)), name=name, fit="natural")
+            file = Path(scratch, f"{len(sounds)}.wav")
+            soundfile.write(file, clip, RATE, subtype="FLOAT")
+            sounds.append(Sound(name, file, hashlib.sha256(clip.data).hexdigest()))
+        for name in tables:
+            options = params.features[name]
+            less = {"max_shift": 0} | ({"layers": LAYERS} if hasattr(options, "layers") else {})
+            cache = extracted(options.model_copy(update=less), cache_folder() / "lengths" / name)
+            described[name] = cache.table(sounds)
+    return described
+
+
+def _cut_to(data: Dataset, blocks: Sequence[Sequence[int]]) -> Dataset:
+    """With only the first blocks of each table."""
+    pairs = zip(data.blocks, blocks, strict=True)
+    kept = np.concatenate([np.arange(sum(all_)) < sum(first) for all_, first in pairs])
+    return replace(data, x=data.x[:, kept], blocks=blocks)
+
+
+def _held_out(
+    data: Dataset, others: list[Dataset], folds: pd.DataFrame, model: dict, seed: int
+) -> list[pd.DataFrame]:
+    """For the study's clips and each other version, predictions by models that never saw it."""
+    versions = [one.x[np.argsort(one.clip)] for one in (data, *others)]
+    rows: list[list[pd.DataFrame]] = [[] for _ in versions]
+    for split in splits(data, folds, seed):
+        fitted = fit_pipeline(build_model(model), data.training(split.train, split.seed))
+        keys = {"repeat": split.repeat, "fold": split.fold, "y_true": data.y[split.test]}
+        for found, x in zip(rows, versions, strict=True):
+            found.append(pd.DataFrame(keys | {"y_pred": fitted.predict(x[split.test])}))
+    return [pd.concat(found, ignore_index=True) for found in rows]
+
+
+def _measures(predictions: pd.DataFrame, whole: pd.DataFrame) -> dict[str, float]:
+    def reach(one: pd.DataFrame) -> float:
+        return (one["y_pred"] - one["y_true"]).abs().quantile(COVERAGE)
+
+    spearman, mse = mean_scores(predictions)
+    moves = predictions["y_pred"] - whole["y_pred"]
+    return {
+        "spearman": spearman,
+        "mse": mse,
+        "agreement": predictions["y_pred"].corr(whole["y_pred"]),
+        "bias": moves.mean(),
+        "mean_move": moves.abs().mean(),
+        "largest_move": moves.abs().max(),
+        "widening": reach(predictions) / reach(whole),
+    }
