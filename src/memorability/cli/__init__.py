@@ -18,6 +18,7 @@ app = typer.Typer(
 
 app.command()(predict.predict)
 app.command()(compare.compare)
+app.command()(predict.select)
 app.command()(evaluate.evaluate)
 app.command()(project.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(

@@ -1,5 +1,6 @@
-"""`memorability predict`"""
+"""`memorability predict` and `memorability select`"""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -72,5 +73,37 @@ def predict(
             show(output.as_table(results, loaded))
         if results:
             show(f"\n{output.caution(loaded)}", err=json or csv)
+    if errors:
+        raise typer.Exit(1)
+
+
+def select(
+    pool: Annotated[Path, typer.Argument(help="A folder of audio, or a manifest.")],
+    high: Annotated[int, typer.Option(min=1, help="How many clips of high prediction.")],
+    low: Annotated[int, typer.Option(min=1, help="How many clips of low prediction.")],
+    match: Annotated[
+        str,
+        typer.Option(help="Columns to match on besides tempo and loudness, such as genre,year."),
+    ] = "",
+    out: Annotated[Path, typer.Option(help="The manifest to write.")] = Path("selected.csv"),
+    target: Annotated[
+        str | None, typer.Option(help="What the sets differ in. The default is recognition.")
+    ] = None,
+    model: ModelPath = None,
+    encoder: Encoder = None,
+    trust_code: TrustCode = False,
+) -> None:
+    """Pick matched sets of high and low predicted recognition, as a manifest for the game."""
+    from memorability.scoring import api, selection
+
+    scorer = api.Scorer(api.load_model(model, trust_code=trust_code).ranking(target), encoder)
+    names, errors = [name for name in match.split(",") if name.strip()], Errors()
+    show(
+        selection.select(
+            pool, high=high, low=low, match=names, out=out, scorer=scorer, report=errors.report
+        )
+    )
+    show("\nListeners have yet to confirm the predicted gap. To test it:")
+    show(f"  memorability game serve {shlex.quote(str(out))} --balance set")
     if errors:
         raise typer.Exit(1)
