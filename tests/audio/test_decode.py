@@ -246,3 +246,36 @@ def test_an_unreadable_folder_is_named(tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(Path, "iterdir", iterdir)
     assert audio_files(tmp_path) == [first]
     assert f"skipped (Permission denied): {tmp_path / 'locked'}" in caplog.text
+
+
+def test_ambisonics_are_heard_by_their_first_channel_or_get_a_note(tmp_path, caplog):
+    left, right = tone(220, 1, peak=0.2), tone(700, 1, peak=0.2)
+    channels = np.stack([left + right, 0 * left, left - right, 0 * left], axis=1)
+    soundfile.write(plain := tmp_path / "plain.wav", channels, RATE, "FLOAT", format="WAVEX")
+    usual, b_format = "00001000800000aa00389b71", "2107d3118644c8c1ca000000"
+    marked = plain.read_bytes().replace(bytes.fromhex(usual), bytes.fromhex(b_format))
+    (tmp_path / "marked.amb").write_bytes(marked)
+    np.testing.assert_allclose(decode(tmp_path / "marked.amb", rate=RATE), left + right, atol=1e-6)
+    assert not caplog.text
+    decode(plain, rate=RATE)
+    assert "plain.wav" in caplog.text and "ambisonic" in caplog.text
+
+
+def test_more_channels_than_ffmpeg_converts_are_named(tmp_path):
+    soundfile.write(tmp_path / "a.wav", np.zeros((100, 128)), RATE)
+    with pytest.raises(AudioError, match="128 channels"):
+        decode(tmp_path / "a.wav", rate=RATE)
+
+
+def test_a_long_opus_pre_skip_is_no_damage(tmp_path):
+    file = encode(tmp_path / "a.opus", chord(48_000, 6), "libopus")
+    data = bytearray(file.read_bytes())
+    data[22:26], data[38:40] = bytes(4), b"\xff\xff"
+    crc = 0
+    for byte in data[: data.index(b"OggS", 4)]:
+        crc ^= byte << 24
+        for _ in range(8):
+            crc = (crc << 1) ^ (0x104C11DB7 if crc >> 31 else 0)
+    data[22:26] = crc.to_bytes(4, "little")
+    file.write_bytes(data)
+    assert len(decode(file, rate=48_000)) == pytest.approx(soundfile.info(file).frames, abs=960)

@@ -13,7 +13,7 @@ from memorability.core.downloads.hub import model_folder
 from memorability.errors import AssetError
 from memorability.features import transformer
 from memorability.features.extraction.base import Clip
-from memorability.features.networks import backbone
+from memorability.features.networks import backbone, device
 from memorability.features.networks.whisper import WhisperEncoder
 from memorability.study.params.features import TransformerOptions, WhisperOptions
 
@@ -133,6 +133,36 @@ def test_whisper_matches_transformers_on_the_30_seconds_that_it_takes():
         assert (states.cpu() - reference).abs().max() < 1e-3 * reference.abs().max()
 
 
+def test_bfloat16_moves_the_features_little_and_runs_only_where_it_is_asked_for(monkeypatch):
+    options = {"encoder": "openai/whisper-tiny", "layers": 2}
+
+    def rows(**more):
+        return WhisperOptions(**options, **more).load()(Clip("a", {0: AUDIO})).to_numpy(float)
+
+    exact = rows()
+    if not device.has_bfloat16():
+        np.testing.assert_array_equal(rows(bfloat16=True), exact)
+        emulate_bfloat16(monkeypatch)
+    np.testing.assert_array_equal(rows(), exact)
+    assert 0 < np.abs(rows(bfloat16=True) - exact).mean() < 0.01 * exact.std()
+
+
+def emulate_bfloat16(monkeypatch):
+    """oneDNN's own calls in float32, on the rounded numbers and with a rounded result."""
+    pack, multiply = torch.ops.mkldnn._reorder_linear_weight, torch.ops.mkldnn._linear_pointwise
+
+    def rounded(inputs, weight, bias, *rest):
+        return multiply(
+            inputs.float(), weight, bias if bias is None else bias.float(), *rest
+        ).bfloat16()
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", rounded)
+    monkeypatch.setattr(
+        torch.ops.mkldnn, "_reorder_linear_weight", lambda weight, rows: pack(weight.float(), rows)
+    )
+
+
 def test_a_shallower_whisper_gives_the_first_layers():
     folder = model_folder("openai/whisper-tiny")
     whole = WhisperEncoder(folder).pooled(AUDIO[None])
@@ -174,5 +204,5 @@ def test_the_shipped_table_names_the_pinned_weights(root):
 def test_a_damaged_whisper_is_refused(tmp_path):
     (tmp_path / "config.json").write_text("{}")
     (tmp_path / "model.safetensors").write_bytes(b"cut")
-    with pytest.raises(AssetError, match=r"damaged.*huggingface\.co"):
+    with pytest.raises(AssetError, match=r"model\.safetensors is damaged"):
         WhisperEncoder(tmp_path)

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from memorability.errors import AssetError, InputError
 from memorability.features import encoder
 from memorability.features.extraction.base import Clip
+from memorability.scoring.evaluating.sources import parse_source
 from memorability.study.params.features import EncoderOptions
 
 AUDIO = (0.1 * np.random.default_rng(0).standard_normal(110_250)).astype(np.float32)
@@ -28,6 +29,14 @@ CLAP = {
     "depths": [1] * 4,
     "num_attention_heads": [1] * 4,
 }
+# The library's defaults are MERT-v1-95M's sizes.
+MERT = {
+    "95M": {"attention_relax": -1.0},
+    "330M": {
+        **{"hidden_size": 1024, "intermediate_size": 4096, "num_attention_heads": 16},
+        **{"attention_relax": 32.0, "do_stable_layer_norm": True},
+    },
+}
 FAMILIES = {
     "wav2vec2": lambda: hf.Wav2Vec2ForCTC(hf.Wav2Vec2Config(**WAVE)),
     "large wav2vec2": lambda: hf.Wav2Vec2Model(
@@ -39,6 +48,17 @@ FAMILIES = {
 }
 
 
+def small(family):
+    sizes = {"d_model": 24, "encoder_layers": 2, "decoder_layers": 1, "encoder_ffn_dim": 8}
+    whisper = hf.WhisperConfig(**sizes, decoder_ffn_dim=8, vocab_size=9, pad_token_id=0)
+    return FAMILIES[family]() if family in FAMILIES else hf.WhisperModel(whisper)
+
+
+def edit_weights(folder, edit):
+    tensors = edit(load_file(folder / "model.safetensors"))
+    save_file({name: one.clone() for name, one in tensors.items()}, folder / "model.safetensors")
+
+
 def saved(folder, model, front_end=None, **how):
     front_end = front_end or hf.Wav2Vec2FeatureExtractor()
     model.eval().save_pretrained(folder, **how)
@@ -46,11 +66,11 @@ def saved(folder, model, front_end=None, **how):
     return model, front_end
 
 
-def hidden_states(model, front_end):
+def hidden_states(model, front_end, **fixed):
     rate = front_end.sampling_rate
     inputs = front_end(soxr.resample(AUDIO, 22_050, rate), sampling_rate=rate, return_tensors="pt")
     with torch.no_grad():
-        output = model(**inputs.to(torch.float32), output_hidden_states=True)
+        output = model(**{**inputs.to(torch.float32), **fixed}, output_hidden_states=True)
     return [states[0].numpy() for states in output.hidden_states[1:]]
 
 
@@ -86,12 +106,11 @@ def test_a_waveform_encoder_gives_the_librarys_hidden_states(tmp_path, family):
 
 @pytest.mark.filterwarnings("ignore:At least one mel filter")
 def test_ast_pools_the_patches_that_hold_the_clip(tmp_path):
-    model = hf.ASTForAudioClassification(hf.ASTConfig(**SMALL))
+    model = hf.ASTForAudioClassification(hf.ASTConfig(num_hidden_layers=1))
     layers = hidden_states(*saved(tmp_path, model, hf.ASTFeatureExtractor()))
     # Two leading tokens, then 12 bands of 101 steps. 49 steps lie within the clip's 498 frames.
     layers = [states[2:].reshape(12, 101, -1)[:, :49].reshape(588, -1) for states in layers]
     check(extract(tmp_path), layers)
-    check(extract(tmp_path, layers=1), layers[:1])
 
 
 @pytest.mark.parametrize("fused", [False, True])
@@ -100,15 +119,17 @@ def test_clap_gives_the_librarys_stages(tmp_path, fused):
     model = hf.ClapModel(hf.ClapConfig(text_config=SMALL | {"vocab_size": 9}, audio_config=audio))
     front_end = hf.ClapFeatureExtractor(truncation="fusion" if fused else "rand_trunc")
     saved(tmp_path, model, front_end)
-    stages = hidden_states(model.audio_model, front_end)
+    stages = hidden_states(model.audio_model, front_end, is_longer=torch.tensor([[False]]))
     check(extract(tmp_path), [stage.reshape(len(stage), -1).T for stage in stages])
 
 
-def test_mert_runs_as_hubert_at_its_own_rate_and_without_its_code(tmp_path):
+@pytest.mark.parametrize("size", MERT)
+def test_mert_runs_as_hubert_at_its_own_rate_and_without_its_code(tmp_path, size):
     front_end = hf.Wav2Vec2FeatureExtractor(sampling_rate=24_000)
-    model, _ = saved(tmp_path, FAMILIES["hubert"](), front_end)
+    config = hf.HubertConfig(**MERT[size], num_hidden_layers=2, deepnorm=False)
+    model, _ = saved(tmp_path, hf.HubertModel(config), front_end)
     code = {"AutoConfig": "absent.Config", "AutoModel": "absent.Model"}
-    edit_config(tmp_path, model_type="mert_model", auto_map=code, attention_relax=-1.0)
+    edit_config(tmp_path, model_type="mert_model", auto_map=code)
     # As MERT was published: a pickle of tensors, with the older names for weight normalisation.
     names = {"parametrizations.weight.original0": "weight_g"}
     names["parametrizations.weight.original1"] = "weight_v"
@@ -117,7 +138,7 @@ def test_mert_runs_as_hubert_at_its_own_rate_and_without_its_code(tmp_path):
         tensors = {name.replace(new, old): tensor for name, tensor in tensors.items()}
     torch.save(tensors, tmp_path / "pytorch_model.bin")
     (tmp_path / "model.safetensors").unlink()
-    check(extract(tmp_path), hidden_states(model, front_end))
+    check(extract(tmp_path, trust_remote_code=size == "95M"), hidden_states(model, front_end))
     edit_config(tmp_path, deepnorm=True)
     with pytest.raises(InputError, match="--trust-remote-code"):
         extract(tmp_path)
@@ -143,9 +164,7 @@ def test_a_models_own_code_runs_only_when_it_is_trusted(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("family", ["hubert", "whisper"])
 def test_shards_give_what_one_file_gives_and_a_missing_one_is_named(tmp_path, family):
-    sizes = {"d_model": 24, "encoder_layers": 2, "decoder_layers": 1, "encoder_ffn_dim": 8}
-    whisper = hf.WhisperConfig(**sizes, decoder_ffn_dim=8, vocab_size=9, pad_token_id=0)
-    model = FAMILIES[family]() if family in FAMILIES else hf.WhisperModel(whisper)
+    model = small(family)
     saved(tmp_path / "one", model)
     saved(tmp_path / "many", model, max_shard_size="20KB")
     one, many = extract(tmp_path / "one"), extract(tmp_path / "many")
@@ -165,6 +184,53 @@ def test_weights_with_gaps_and_a_folder_with_no_sample_rate_are_refused(tmp_path
     (tmp_path / "preprocessor_config.json").unlink()
     with pytest.raises(AssetError, match=r"preprocessor_config\.json"):
         extract(tmp_path)
+
+
+@pytest.mark.parametrize("family", ["wav2vec2", "whisper"])
+def test_a_checkpoint_as_training_leaves_it_gives_what_the_plain_model_gives(tmp_path, family):
+    model, _ = saved(tmp_path / "plain", small(family))
+    hf.Wav2Vec2FeatureExtractor().save_pretrained(tmp_path / "run")
+    model.save_pretrained(step := tmp_path / "run/checkpoint-500")
+    torch.save({"state": {}}, step / "optimizer.pt")
+    edit_weights(step, lambda old: {f"module._orig_mod.{name}": old[name] for name in old})
+    assert extract(step).equals(extract(tmp_path / "plain"))
+    with pytest.raises(AssetError, match=r"Name one of .*checkpoint-500"):
+        extract(tmp_path / "run")
+
+
+@pytest.mark.parametrize("family", ["wav2vec2", "whisper"])
+def test_no_weight_is_left_out_in_silence(tmp_path, family, caplog):
+    saved(tmp_path, small(family))
+    edit_weights(tmp_path, lambda old: old | {"my_head.weight": torch.ones(2)})
+    extract(tmp_path)
+    assert "my_head" in caplog.text and "decoder" not in caplog.text
+    linear = next(
+        one
+        for one in load_file(tmp_path / "model.safetensors")
+        if "encoder.lay" in one and "q_proj.w" in one
+    )
+    lora = linear.replace("weight", "lora_A.default.weight")
+    edit_weights(tmp_path, lambda old: old | {lora: torch.ones(2)})
+    with pytest.raises(AssetError, match=r"no place for 1 .*lora_A.*merge_and_unload"):
+        extract(tmp_path)
+
+
+@pytest.mark.parametrize("family", ["wav2vec2", "whisper"])
+def test_more_layers_than_the_config_names_are_refused(tmp_path, family):
+    saved(tmp_path, small(family))
+    edit_config(tmp_path, **{"encoder_layers" if family == "whisper" else "num_hidden_layers": 1})
+    with pytest.raises(AssetError, match=r"no place .*layers\.1\."):
+        extract(tmp_path)
+
+
+@pytest.mark.parametrize("beside_its_base", [False, True])
+def test_an_adapter_is_never_scored_as_its_base_model(tmp_path, beside_its_base):
+    if beside_its_base:
+        saved(tmp_path, small("whisper"))
+    (tmp_path / "adapter_config.json").write_text('{"peft_type": "LORA"}')
+    save_file({"lora_A.weight": torch.ones(2)}, tmp_path / "adapter_model.safetensors")
+    with pytest.raises(AssetError, match="merge_and_unload"):
+        parse_source(str(tmp_path)).load()
 
 
 def test_a_text_model_is_refused_by_its_config_alone(tmp_path):

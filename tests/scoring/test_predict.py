@@ -95,13 +95,9 @@ def test_a_burst_of_noise_does_not_move_a_songs_score(song, tmp_path):
 
 @settings(max_examples=15)
 @given(st.floats(12.1, 30), st.floats(0.5, 5))
-def test_streamed_windows_are_the_files_own_samples(tmp_path_factory, seconds, hop_s):
+def test_streamed_windows_are_the_files_own_samples(seconds, hop_s):
     ramp = np.linspace(0, 1, round(seconds * RATE), dtype=np.float32)
-    found = list(
-        windows._excerpts(
-            saved(tmp_path_factory.mktemp("ramp") / "a.wav", ramp), round(hop_s * RATE)
-        )
-    )
+    found = list(windows._excerpts(np.array_split(ramp, 3), round(hop_s * RATE)))
     assert found[-1][0] + 5.5 * RATE >= len(ramp)
     for start, samples in found:
         np.testing.assert_allclose(samples, ramp[start : start + 5 * RATE], atol=1e-6)

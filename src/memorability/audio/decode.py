@@ -1,5 +1,6 @@
 """The one place where audio files enter: any format that FFmpeg reads, as mono float32."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import soxr
 
 from memorability.audio.folders import audio_files
-from memorability.audio.mono import Mixer
+from memorability.audio.mono import Mixer, channel_names
 from memorability.audio.samples import Audio
 from memorability.audio.track import opened, played_frames
 from memorability.errors import AudioError
@@ -23,18 +24,18 @@ LOWEST_RATE, HIGHEST_RATE = 8_000, 384_000
 _BLOCK = 2**19
 # Far above any recording, and low enough that sums of squares stay finite in float32.
 _LARGEST_SAMPLE = 1e10
+_MOST_CHANNELS = 64  # that FFmpeg converts
 
 
-def decode(path: Path, *, rate: int, until_s: float | None = None) -> Audio:
-    """A file's samples at `rate` Hz: all of them, or at most the first `until_s` seconds."""
-    wanted = None if until_s is None else round(until_s * rate)
+def decode(path: Path, *, rate: int, from_s: float = 0, until_s: float | None = None) -> Audio:
+    """A file's samples at `rate` Hz: all of them, or those between two times."""
+    first, last = round(from_s * rate), math.inf if until_s is None else round(until_s * rate)
     kept, count = [], 0
     for block in decode_blocks(path, rate=rate):
-        kept.append(block)
-        count += len(block)
-        if wanted is not None and count >= wanted:
+        kept.append(block[max(0, first - count) : int(min(len(block), last - count))].copy())
+        if (count := count + len(block)) >= last:
             break
-    return np.concatenate(kept)[:wanted]
+    return np.concatenate(kept)
 
 
 def decode_blocks(path: Path, *, rate: int) -> Iterator[Audio]:
@@ -66,11 +67,15 @@ def _blocks(
     """Convert each run of frames, which ends at a gap or at a change of rate, layout or format."""
     mixers: dict[str, Mixer] = {}
     silent = 0
-    for (silent_s, native_rate, layout, _), run in groupby(played, _run_of):
+    for (silent_s, native_rate, layout, channels, _), run in groupby(played, _run_of):
         if not LOWEST_RATE <= native_rate <= HIGHEST_RATE:
             raise AudioError(
                 f"{path}: its header claims {native_rate} Hz; "
                 f"audio must be {LOWEST_RATE} to {HIGHEST_RATE} Hz"
+            )
+        if channels > _MOST_CHANNELS:
+            raise AudioError(
+                f"{path}: it has {channels} channels; save at most {_MOST_CHANNELS} of them"
             )
         while (gap := min(round(silent_s * rate) - silent, _BLOCK)) > 0:
             silent += gap
@@ -82,16 +87,15 @@ def _blocks(
                 samples = np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1)
                 if not (np.abs(samples) < _LARGEST_SAMPLE).all():
                     raise AudioError(f"{path}: it holds NaN, infinite or absurdly large samples")
-                mixer = mixers.setdefault(
-                    layout, Mixer([one.name for one in block.layout.channels])
-                )
-                yield resampler.resample_chunk(mixer.mix(samples.T.copy()))
+                if layout not in mixers:
+                    mixers[layout] = Mixer(channel_names(path, block.layout))
+                yield resampler.resample_chunk(mixers[layout].mix(samples.T.copy()))
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _run_of(played: tuple[float, av.AudioFrame]) -> tuple[float, int, str, str]:
+def _run_of(played: tuple[float, av.AudioFrame]) -> tuple[float, int, str, int, str]:
     silent_s, frame = played
-    return silent_s, frame.rate, frame.layout.name, frame.format.name
+    return silent_s, frame.rate, frame.layout.name, frame.layout.nb_channels, frame.format.name
 
 
 def _check_length(path: Path, seconds: float) -> None:

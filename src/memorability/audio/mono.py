@@ -1,15 +1,37 @@
 """Mix channels to one, so that the same music gives the same samples in any layout."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
+import av
 import numpy as np
 
 from memorability.audio.samples import Audio
 
 # ITU-R BS.775's downmix. It drops the bass channel, which here counts only if it sounds alone.
 _WEIGHTS = {"FC": 2**0.5, "LFE": 1e-4} | dict.fromkeys(["BL", "BR", "SL", "SR"], 0.5**0.5)
+_WEIGHTS |= {f"AMBI{number}": 1e-9 for number in range(1, 64)}
 _SILENT_POWER = 1e-6
 _INVERTED_CORRELATION = -0.1
+# The end of the subformat by which a WAV file says that it is ambisonic.
+_B_FORMAT = bytes.fromhex("2107d3118644c8c1ca000000")
+_say_once = cache(logging.getLogger(__name__).warning)
+
+
+def channel_names(path: Path, layout: av.AudioLayout) -> list[str]:
+    """In ambisonics the first channel is the mono mix, and the others only give directions."""
+    names = [channel.name for channel in layout.channels]
+    with path.open("rb") as file:
+        if _B_FORMAT in file.read(4096):
+            return [f"AMBI{number}" for number in range(len(names))]
+    if len(names) in (4, 9, 16) and "AMBI0" not in names:
+        _say_once(
+            f"{path}: its {len(names)} channels are mixed as loudspeakers. If they are ambisonic, "
+            "save the first channel alone"
+        )
+    return names
 
 
 class Mixer:

@@ -117,8 +117,14 @@ def _stated_seconds(path: Path, container: InputContainer, track: av.AudioStream
             own = float((stream.duration or 0) * (stream.time_base or 0))
             seconds = own or (told.duration or 0) / av.time_base
             if 0 < seconds * bytes_a_second < _PLACEHOLDER_BYTES:
-                return seconds
+                return seconds - _pre_skip_s(track)
     return 0
+
+
+def _pre_skip_s(track: av.AudioStream) -> float:
+    """Opus counts samples in its length that a player drops."""
+    header = track.codec_context.extradata or b""
+    return int.from_bytes(header[10:12], "little") / 48_000 * header.startswith(b"OpusHead")
 
 
 def _breaks_off(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Cut a file into what the model scores: one clip if its sound is short, else 5 s windows."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _LONGEST = LONGEST_S * RATE
 _SHORTEST_TAIL = RATE // 2
 # The sound is looked for this far from each end, so that memory stays bounded.
 _LONGEST_PADDING = 60 * RATE
+_LONGEST_KEPT = 600 * RATE
 
 
 class Piece(NamedTuple):
@@ -41,8 +42,9 @@ def pieces(path: Path, *, hop_s: float, engine: Engine, fit: Fit = "natural") ->
         times = round(start / RATE, 2), round((start + len(sound)) / RATE, 2)
         return Piece(*times, clip.fitted(sound, engine=engine, fit=fit))
 
-    first, last, total = _span(path, fit)
-    for start, samples in _excerpts(path, round(hop_s * RATE), first, last):
+    first, last, total, kept = _span(path, fit)
+    blocks = kept or decode_blocks(path, rate=RATE)
+    for start, samples in _excerpts(blocks, round(hop_s * RATE), first, last):
         if last - first <= _LONGEST:
             clip.check(samples, total, name=str(path), fit=fit)
             yield piece(start, samples)
@@ -52,13 +54,18 @@ def pieces(path: Path, *, hop_s: float, engine: Engine, fit: Fit = "natural") ->
                 yield piece(start + begin, samples[begin:end])
 
 
-def _span(path: Path, fit: Fit) -> tuple[int, int, int]:
-    """Where the file's sound starts and ends, judged without its middle, and the file's length."""
+def _span(path: Path, fit: Fit) -> tuple[int, int, int, list[Audio]]:
+    """Where the file's sound starts and ends, judged without its middle, and the file's length.
+
+    Last come its blocks, unless they are too many to keep.
+    """
     head: list[Audio] = []
+    kept: list[Audio] = []
     tail: deque[Audio] = deque()
     seam = held = total = 0
     for block in decode_blocks(path, rate=RATE):
         total += len(block)
+        kept = [*kept, block] if total <= _LONGEST_KEPT else []
         if seam < _LONGEST_PADDING:
             head.append(block)
             seam = total
@@ -70,15 +77,15 @@ def _span(path: Path, fit: Fit) -> tuple[int, int, int]:
     first, last = clip.kept_span(np.concatenate([*head, *tail]), fit)
     if middle := total - seam - held:
         first, last = min(first, seam), max(last, seam) + middle
-    return first, last, total
+    return first, last, total, kept
 
 
 def _excerpts(
-    path: Path, hop: int, first: int = 0, last: int | None = None
+    blocks: Iterable[Audio], hop: int, first: int = 0, last: int | None = None
 ) -> Iterator[tuple[int, Audio]]:
     """Of the samples from `first` to `last`, each with its place in the file."""
     held, end, start, read = np.zeros(0, np.float32), first, first, 0
-    for block in decode_blocks(path, rate=RATE):
+    for block in blocks:
         wanted = block[max(0, first - read) : None if last is None else max(0, last - read)]
         held, end, read = np.concatenate([held, wanted]), end + len(wanted), read + len(block)
         if end - first > _LONGEST:

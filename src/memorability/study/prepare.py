@@ -12,7 +12,8 @@ import soundfile
 from memorability.audio import clip, copies
 from memorability.audio.decode import decode
 from memorability.audio.excerpt import read_excerpt
-from memorability.audio.format import LONGEST_S, RATE, Fit
+from memorability.audio.format import LONGEST_S, RATE, Fit, Origin
+from memorability.audio.full_band import record_origin
 from memorability.audio.rubberband import Engine
 from memorability.audio.samples import Audio
 from memorability.core.checksums import checksum
@@ -84,6 +85,9 @@ class ClipStore:
             with replacing(_peaks_file(file)) as scratch:
                 np.save(scratch, copies.fingerprint(excerpt, rate=self.rate))
         stored = read_json(record)
+        # Spleeter's stems end at 11 kHz, so a clip without its vocals has no more to give.
+        if self.rate == RATE and not remove_vocals:
+            record_origin(file, Origin(source, *(stored or (0, None)), self.fit, self.engine))
         return Prepared(entry, file, str(content), stored and tuple(stored))
 
     def _read(

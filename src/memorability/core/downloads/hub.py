@@ -10,7 +10,9 @@ from typing import Any
 from memorability.core.files import read_json
 from memorability.errors import AssetError
 
-_SETTINGS = ["config.json", "preprocessor_config.json", "processor_config.json"]
+MERGE = "Merge the adapter into its base model first: PEFT's merge_and_unload, then save_pretrained"
+_ADAPTER = "adapter_config.json"
+_SETTINGS = ["config.json", "preprocessor_config.json", "processor_config.json", _ADAPTER]
 # Many repositories hold their weights in both forms. The first that is there is taken.
 _WEIGHTS = {
     "model.safetensors": "model-*-of-*.safetensors",
@@ -51,7 +53,9 @@ def weight_files(folder: Path) -> list[Path]:
             return [folder / file]
         if (index := folder / f"{file}.index.json").is_file():
             return [folder / shard for shard in sorted({*read_json(index)["weight_map"].values()})]
-    raise _damaged(folder, f"it holds neither {' nor '.join(_WEIGHTS)}")
+    raise AssetError(
+        f"{folder}: it holds neither {' nor '.join(_WEIGHTS)}, as a model's save_pretrained writes"
+    )
 
 
 def _folder(name: str, forms: list[list[str]], check: Callable[[Path], object]) -> Path:
@@ -71,9 +75,15 @@ def _folder(name: str, forms: list[list[str]], check: Callable[[Path], object]) 
 
 
 def _snapshot(name: str, patterns: list[str], *, cached: bool) -> Path | None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants
 
     repository, _, commit = pinned(name).partition("@")
+    kept = Path(constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots")
+    # Importing the client would add a third of a second to each `predict`.
+    if cached and commit and "*.py" not in patterns and (kept / commit).is_dir():
+        return kept / commit
+    from huggingface_hub import errors, snapshot_download
+
     try:
         return Path(
             snapshot_download(
@@ -86,6 +96,11 @@ def _snapshot(name: str, patterns: list[str], *, cached: bool) -> Path | None:
     except Exception as error:  # the client raises its own, httpx's and the system's errors
         if cached:
             return None
+        if any(isinstance(one, errors.GatedRepoError) for one in (error, error.__cause__)):
+            raise AssetError(
+                f"The model {name} is gated. Accept its terms at https://huggingface.co/"
+                f"{repository}, then give your token with `hf auth login` or in HF_TOKEN."
+            ) from error
         raise AssetError(
             f"The model {name} is no folder, and its download failed ({_cause(error)}). Check "
             f"its name, or get its files from https://huggingface.co/{repository} and name "
@@ -101,10 +116,16 @@ def _cause(error: BaseException) -> str:
 
 
 def _read_config(folder: Path) -> dict[str, Any]:
+    if (folder / _ADAPTER).is_file():
+        raise AssetError(f"{folder}: its {_ADAPTER} shows an adapter, which is not run. {MERGE}")
+    if not (folder / "config.json").exists():
+        saved = ", ".join(str(one.parent) for one in sorted(folder.glob("*/config.json")))
+        advice = f"Name one of {saved}" if saved else "Save the model with save_pretrained"
+        raise AssetError(f"{folder}: it holds no config.json. {advice}")
     try:
         return dict(read_json(folder / "config.json"))
     except (OSError, ValueError, TypeError) as error:
-        raise _damaged(folder, "its config.json is missing or damaged") from error
+        raise _damaged(folder, "its config.json is damaged") from error
 
 
 def _check_whole(folder: Path) -> None:

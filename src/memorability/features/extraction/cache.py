@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from memorability.audio.format import CLIP_SECONDS, RATE, Fit
+from memorability.audio.format import CLIP_SECONDS, RATE, Fit, Origin
 from memorability.audio.rubberband import Engine
+from memorability.audio.samples import Audio
 from memorability.core.code_digest import code_digest
 from memorability.core.downloads.assets import Asset, fetch
 from memorability.core.downloads.hub import revision
@@ -101,17 +102,26 @@ def extracted(
     pooling = tracks and [tracks, engine, code_digest(TRACK_CODE)]
 
     def describe(sound: Sound, file: Path) -> pd.DataFrame:
+        from memorability.audio.full_band import full_band
         from memorability.audio.windows import pieces
         from memorability.study.prepare import read_samples
 
+        extractor = load()
+        rate = max(RATE, getattr(extractor, "rate", RATE))
+
+        def rows(samples: Audio, origin: Origin, kept: Path | None = None) -> pd.DataFrame:
+            if rate > RATE:
+                samples, kept = full_band(origin, rate), None
+            found = extractor(with_shifts(sound.id, samples, rate, options.shifts, engine, kept))
+            found.attrs |= {"rate": str(rate)} if rate > RATE else {}
+            return found
+
         if not tracks:
             name = digest(sound.content, engine, code_digest(["audio.rubberband"]))
-            kept = folder.parent / "pitch-shifted" / name
-            samples = read_samples(file)
-            return load()(with_shifts(sound.id, samples, RATE, options.shifts, engine, kept))
+            return rows(read_samples(file), Origin(file), folder.parent / "pitch-shifted" / name)
         mean = TrackMean()
         for piece in pieces(file, hop_s=CLIP_SECONDS, engine=engine, fit=tracks):
-            mean.add(load()(with_shifts(sound.id, piece.clip, RATE, options.shifts, engine, None)))
+            mean.add(rows(piece.clip, Origin(file, piece.start_s, piece.end_s, tracks, engine)))
         if not mean.count:
             raise AudioError(f"{file}: it is silent")
         return mean.rows()

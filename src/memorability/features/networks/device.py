@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import torch
 from torch import nn
+
+_USUAL_ROWS = 250  # Whisper's positions in a clip
 
 
 def best_device() -> torch.device:
@@ -51,6 +53,28 @@ class FrozenLinear(nn.Module):
         if self.onednn:
             return nn.functional.linear(inputs.to_mkldnn(), self.weight, self.bias).to_dense()
         return nn.functional.linear(inputs, self.weight, self.bias)
+
+
+class Bfloat16Linear(nn.Module):
+    """A linear layer that multiplies in bfloat16, with its weights packed once for oneDNN."""
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.bfloat16(), _USUAL_ROWS)
+        self.bias = None if bias is None else bias.bfloat16()
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        multiply = torch.ops.mkldnn._linear_pointwise
+        return multiply(inputs.bfloat16(), self.weight, self.bias, "none", [], "").float()
+
+
+def has_bfloat16() -> bool:
+    """Whether the processor has instructions for it, and torch's private calls to them work."""
+    with suppress(AttributeError, RuntimeError):
+        if any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16"))):
+            ones = torch.ones(32, 32)
+            return bool((Bfloat16Linear(ones, ones[0])(ones[None]) == 33).all())
+    return False
 
 
 def freeze(network: nn.Module) -> nn.Module:

@@ -1,6 +1,5 @@
 """What all pretrained encoders share: each layer's states are pooled over time."""
 
-import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 
@@ -8,19 +7,13 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from torch import Tensor
 
+from memorability.audio.format import RATE
 from memorability.audio.samples import Audio
 from memorability.core.files import digest
 from memorability.features.extraction.base import Clip, resample
 from memorability.features.extraction.table import block_rows, by_layer
-
-# What reading a damaged file of weights, or one that holds more than tensors, can raise.
-UNREADABLE = (
-    *(SafetensorError, pickle.UnpicklingError, EOFError),
-    *(OSError, RuntimeError, LookupError, ValueError),
-)
 
 
 class Encoder(ABC):
@@ -43,13 +36,13 @@ class Encoder(ABC):
         return pool(states)
 
     @torch.inference_mode()
-    def pooled(self, clips: Audio, *, parts: int = 0) -> list[NDArray]:
+    def pooled(self, clips: Audio, *, rate: int = RATE, parts: int = 0) -> list[NDArray]:
         """Each layer's summary of each clip.
 
         With `parts`, each clip gets that many rows, each pooled without one equal stretch of it.
         """
         pooled = []
-        for layer, states in enumerate(self.layers(resample(clips, self.rate))):
+        for layer, states in enumerate(self.layers(resample(clips, self.rate, rate))):
             if parts:
                 part = np.arange(states.shape[1]) * parts // states.shape[1]
                 kept = [self.summarise(layer, states[:, part != index]) for index in range(parts)]
@@ -63,18 +56,19 @@ class Layers:
     """An encoder as an extractor, with a block of columns for each layer."""
 
     def __init__(self, encoder: Encoder, *, revision: str | None = None) -> None:
-        self.encoder, self.about = encoder, {"weights": encoder.weights_digest}
+        self.encoder, self.rate = encoder, encoder.rate
+        self.about = {"weights": encoder.weights_digest}
         if revision:
             self.about["revision"] = revision
 
     def __call__(self, clip: Clip) -> pd.DataFrame:
-        pooled = self.encoder.pooled(clip.stacked())
+        pooled = self.encoder.pooled(clip.stacked(), rate=clip.rate)
         blocks = dict(zip(self.encoder.names, pooled, strict=False)) or by_layer(pooled)
         return block_rows(clip.shifted, blocks, **self.about)
 
     def without_parts(self, clip: Clip, parts: int) -> NDArray:
         """(parts, features): the clip's row, with each equal stretch left out of the pooling."""
-        return np.hstack(self.encoder.pooled(clip.samples[None], parts=parts))
+        return np.hstack(self.encoder.pooled(clip.samples[None], rate=clip.rate, parts=parts))
 
 
 def pool(states: Tensor) -> Tensor:

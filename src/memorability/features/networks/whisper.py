@@ -9,50 +9,52 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
 from memorability.audio.samples import Audio
 from memorability.core.downloads.hub import weight_files
 from memorability.core.files import read_json
-from memorability.errors import AssetError
-from memorability.features.networks.device import FrozenLinear, best_device, float32_convolutions
-from memorability.features.networks.encoder import UNREADABLE, Encoder, weights_digest
+from memorability.features.networks.checkpoint import WRAPPERS, account, read_tensors
+from memorability.features.networks.device import (
+    Bfloat16Linear,
+    FrozenLinear,
+    best_device,
+    float32_convolutions,
+    has_bfloat16,
+)
+from memorability.features.networks.encoder import Encoder, weights_digest
 from memorability.features.networks.mel import RATE, mel_power
 
-_ENCODER_TENSOR = re.compile(r"(?:model\.)?encoder\.(.+)")
-_LINEAR = ("q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2")
+_LINEAR = (*(f"self_attn.{name}_proj" for name in ("q", "k", "v", "out")), "fc1", "fc2")
+# The library's defaults, for a config.json that leaves them out.
+_SIZES = {"encoder_attention_heads": 6, "encoder_layers": 4}
+_NORMS = ("self_attn_layer_norm", "final_layer_norm")
 
 
 class WhisperEncoder(Encoder):
+    """With `bfloat16`, the linear layers use that type where the processor has it."""
+
     rate = RATE
     precision = torch.float16  # it keeps the tracked table and the model small
 
-    def __init__(self, folder: Path, *, layers: int | None = None) -> None:
-        self.device = best_device()
-        try:
-            config = read_json(folder / "config.json")
-            self.heads, self.width = config["encoder_attention_heads"], config["d_model"]
-            self.depth = min(config["encoder_layers"], layers or config["encoder_layers"])
-            stored = _encoder_tensors(folder)
-            self.weights_digest = weights_digest(stored)
-            self.tensors = {
-                name: tensor.float().to(self.device)
-                for name, tensor in stored.items()
-                if not name.startswith("layers.") or int(name.split(".")[1]) < self.depth
-            }
-            self.bands = self.tensors["conv1.weight"].shape[1]
-        except UNREADABLE as error:
-            raise AssetError(
-                f"{folder} is damaged or holds no Whisper model ({type(error).__name__}). "
-                "Get one from https://huggingface.co/openai/whisper-small"
-            ) from error
-        names = [name.removesuffix(".weight") for name in self.tensors]
+    def __init__(self, folder: Path, *, layers: int | None = None, bfloat16: bool = False) -> None:
+        self.device, config = best_device(), _SIZES | read_json(folder / "config.json")
+        self.heads, depth = config["encoder_attention_heads"], config["encoder_layers"]
+        self.depth = min(depth, layers or depth)
+        stored = _encoder_tensors(folder, depth)
+        self.weights_digest = weights_digest(stored)
+        self.width, self.bands, _ = stored["conv1.weight"].shape
+        self.tensors = {
+            name: tensor.float().to(self.device)
+            for name, tensor in stored.items()
+            if not name.startswith("layers.") or int(name.split(".")[1]) < self.depth
+        }
+        is_half = bfloat16 and self.device.type == "cpu" and has_bfloat16()
+        linear = Bfloat16Linear if is_half else FrozenLinear
         self.linear = {
-            name: FrozenLinear(self.tensors.pop(f"{name}.weight"), self.tensors.get(f"{name}.bias"))
-            for name in names
-            if name.endswith(_LINEAR)
+            name: linear(self.tensors.pop(f"{name}.weight"), self.tensors.get(f"{name}.bias"))
+            for name in (f"layers.{layer}.{one}" for layer in range(self.depth) for one in _LINEAR)
         }
 
     def log_mel(self, audio: Tensor) -> Tensor:
@@ -93,10 +95,28 @@ class WhisperEncoder(Encoder):
         return self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
 
 
-def _encoder_tensors(folder: Path) -> dict[str, Tensor]:
-    tensors: dict[str, Tensor] = {}
-    for file in weight_files(folder):
-        is_safe = file.suffix == ".safetensors"
-        tensors |= load_file(file) if is_safe else torch.load(file, "cpu", weights_only=True)
-    names = filter(None, map(_ENCODER_TENSOR.fullmatch, tensors))
-    return {found[1]: tensors[found.string] for found in names}
+def _encoder_tensors(folder: Path, depth: int) -> dict[str, Tensor]:
+    """Under whatever name the saved model held its encoder."""
+    stored = {
+        re.sub(WRAPPERS, "", name): tensor
+        for file in weight_files(folder)
+        for name, tensor in read_tensors(file).items()
+    }
+    first = "conv1.weight"
+    prefix = next((name.removesuffix(first) for name in stored if name.endswith(first)), "")
+    ours = {name.removeprefix(prefix): stored[name] for name in stored if name.startswith(prefix)}
+    parts = [f"layers.{layer}.{one}" for layer in range(depth) for one in (*_LINEAR, *_NORMS)]
+    expected = {"embed_positions.weight"} | {
+        f"{part}.{kind}"
+        for part in ("conv1", "conv2", "layer_norm", *parts)
+        for kind in ("weight", "bias")
+        if not (part.endswith("k_proj") and kind == "bias")
+    }
+    others = [name for name in stored if not name.startswith(prefix)]
+    account(
+        folder,
+        missing=expected - ours.keys(),
+        inside=ours.keys() - expected if first in ours else (),
+        outside=[name for name in others if not re.search(r"\b(decoder|proj_out)\.", name)],
+    )
+    return ours

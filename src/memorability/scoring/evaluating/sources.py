@@ -27,7 +27,11 @@ def parse_source(source: str, *, trust_code: bool = False) -> Options:
         name, _, after = source.partition("@")
     path = Path(name).expanduser()
     encoder = EncoderOptions(encoder=source, trust_remote_code=trust_code)
-    if (path / "config.json").is_file():
+    if (
+        any(path.glob("adapter_config.json"))
+        or any(path.glob("checkpoint-*/config.json"))
+        or (path / "config.json").is_file()
+    ):
         return encoder
     if path.is_dir() and any(path.glob("*.npy")):
         return TableOptions(file=source)

@@ -168,6 +168,11 @@ class EncoderOptions(Options):
     encoder: UserPath
     layers: PositiveInt | None = None
     trust_remote_code: bool = False
+    bfloat16: bool = False
+
+    def modules(self) -> list[str]:
+        others = ["features.networks.stock", "audio.full_band"]
+        return super().modules() + others * (not self.encoder.startswith("openai/whisper-"))
 
     def hub_models(self) -> list[str]:
         return [pinned(self.encoder)]
@@ -185,6 +190,9 @@ class HearOptions(Options):
     kind: Name = "hear"
     module: UserPath
     checkpoint: UserPath | None = None
+
+    def modules(self) -> list[str]:
+        return [*super().modules(), "audio.full_band"]
 
     def paths(self) -> list[str]:
         return [*source_files(self.module), *filter(None, [self.checkpoint])]
