@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memorability.core.own_code import blamed, import_own
+from memorability.core.own_code import OwnCode
 from memorability.errors import InputError
 
 
@@ -12,8 +12,9 @@ def build(*, regressor: str, **settings: Any) -> Any:
         raise InputError(
             f"regressor: {regressor} must be MODULE:NAME, such as sklearn.linear_model:RidgeCV"
         )
-    with blamed(f"building {regressor}"):
-        model = getattr(import_own(module), name)(**settings)
+    code = OwnCode(module)
+    with code.running(f"building {regressor}"):
+        model = getattr(code.module, name)(**settings)
     if not all(hasattr(model, method) for method in ("fit", "predict", "get_params")):
         raise InputError(
             f"{regressor} gave {type(model).__name__}, which is no scikit-learn regressor"
