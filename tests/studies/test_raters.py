@@ -50,6 +50,12 @@ def test_a_row_for_each_rater_gives_mean_ratings_and_a_ceiling(tmp_path, change,
     assert f"noise ceiling {ceiling.noise_ceiling:.2f}" in printed
 
 
+def test_a_slip_in_one_raters_row_does_not_undo_the_grouping(tmp_path):
+    artists = [f"Band {row // 10}" for row in range(59)] + ["Bnad 5"]
+    init(tmp_path, "--target calm", rated()[1].assign(artist=artists))
+    assert label(tmp_path)["group"].nunique() == 6
+
+
 def test_one_id_for_two_sounds_is_not_averaged(tmp_path):
     rated()[1].assign(clip_id=["a"] * 10 + [*"bcdef"] * 10).to_csv(tmp_path / "a.csv", index=False)
     with pytest.raises(InputError, match="row 7: the id 'a' is also in"):

@@ -33,9 +33,10 @@ _USUAL = {
     "song": [("song", "piece"), ("", "_name", "_title", "_id")],
 }
 USUAL_COLUMNS = {kind: tuple(map("".join, product(*parts))) for kind, parts in _USUAL.items()}
+USUAL_COLUMNS["song"] += ("title", "track_title", "track_name")
 _NO_EVIDENCE = re.compile(
     r"[<\[(]?(unknown|various|untitled|no)( (artists?|album))?[>\])]?|v/?a|n/?a|nan|null|none|[-?]*"
-    r"|(the )?(very )?(greatest hits|best of)|singles?|live|ep|demos?"
+    r"|(the )?(very )?(greatest hits|best of)|singles?|intro|outro"
 )
 _DITTO = ('"', "''", "\u3003", "ditto")
 # Cuts that meet at a time which was rounded do not overlap.
@@ -63,10 +64,13 @@ def filled_down(table: "Table", column: str) -> list[str]:
     """People type a name on the first of its rows alone, which shows in that none is repeated."""
     names = table.names(column)
     typed = names[(names != "") & ~names.isin(_DITTO)]
-    runs = MIN_GROUPS <= len(typed) <= 0.8 * len(names) and typed.index[0] == names.index[0]
-    if runs and typed.duplicated().mean() <= 0.1:
-        table.note(f"A blank {column} is read as the one above it: {len(names) - len(typed)} rows.")
-        return list(typed.reindex(names.index).ffill())
+    if MIN_GROUPS <= len(typed) <= 0.8 * len(names) and typed.duplicated().mean() <= 0.1:
+        filled = typed.reindex(names.index).ffill()
+        if filled.notna().all() and filled.value_counts().max() <= len(names) / 2:
+            table.note(
+                f"Blank cells of {column}, read as the one above: {len(names) - len(typed)}."
+            )
+            return list(filled)
     return list(names.mask(names.isin(_DITTO)).ffill().fillna(""))
 
 

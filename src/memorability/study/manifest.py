@@ -112,6 +112,10 @@ def open_manifest(
     answers = labels.assign(clip_id=ids, participant=table.names(rater or ""))
     if repeated:
         labels, table = labels.groupby(ids).transform("mean"), _first_rows(table, ids)
+        if group not in table and group != "group":
+            raise InputError(
+                f"{path}: {group} varies among a clip's rows, so it cannot group clips"
+            )
     if len(table) > MAX_CLIPS:
         raise InputError(f"{path}: it has more than the limit of {MAX_CLIPS:,} clips")
 
@@ -225,9 +229,9 @@ def _clips_of_rows(
 
 
 def _first_rows(table: "Table", ids: "pd.Series") -> "Table":
-    """One row a clip, without the columns that tell of raters and so vary among a clip's rows."""
+    """One row a clip, without the columns that tell of raters and so vary within most clips."""
     by_clip = table.cells.mask(table.cells == "").groupby(ids)
-    steady = by_clip.nunique().max() <= 1
+    steady = (by_clip.nunique()[by_clip.size() > 1] <= 1).mean() > 0.5
     first = by_clip.transform("first").loc[~ids.duplicated(), steady].fillna("").astype(object)
     table.notes.append(
         f"{len(table):,} rows of raters' answers are averaged into {len(first):,} clips."

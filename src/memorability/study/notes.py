@@ -37,7 +37,7 @@ def manifest_notes(params: Params, listed: Listed, folds: Mapping[str, Hashable]
     """Sentences of plain text, for `init` and the results page. `folds` places each clip."""
     data, manifest = params.data, study_manifest(params.data)
     table, notes = manifest.table, list(manifest.table.notes)
-    used = {name for names in USUAL_COLUMNS.values() for name in names}
+    used = {name for names in USUAL_COLUMNS.values() for name in names if name in table}
     used |= {one for name in data.ratings for one in spread_columns(table.columns, name, data)}
     read_score = SCORE in data.ratings or (SCORE in data.targets and not data.trials)
     unused = [name for name in manifest.others if name not in used]
