@@ -35,6 +35,7 @@ stages:
       - results/labels.csv: {cache: false, persist: true}
       - results/folds.csv: {cache: false, persist: true}
       - results/consistency.csv: {cache: false, persist: true}
+      - results/ceilings.csv: {cache: false, persist: true}
       - work/receipts/results/labels.csv.json: {cache: false, persist: true}
 
   models:
@@ -88,6 +89,7 @@ stages:
       - results/labels.csv
       - results/folds.csv
       - results/consistency.csv
+      - results/ceilings.csv
       - results/predictions
       - results/analysis
       - results/hits

@@ -75,9 +75,9 @@ def one_core():
 
 
 def features_of(experiment):
-    return expand(
-        "results/features/{table}.parquet", table=runs[experiment].tables or "handcrafted"
-    )
+    """The training mean reads any table, to learn which clips have features."""
+    tables = runs[experiment].tables or next(iter(study.features))
+    return expand("results/features/{table}.parquet", table=tables)
 
 
 def model_code(stage, experiment):

@@ -133,5 +133,5 @@ rule mood:
 rule features:
     input:
         expand("results/features/{table}.parquet", table=study.extractors | study.ready_made),
-        expand("results/features/{name}.receipt.json", name=[*study.extractors, "clips", "mood"]),
-        "results/features/mood.json",
+        expand("results/features/{name}.receipt.json", name=[*study.extractors, "clips"]),
+        rules.mood.output if "handcrafted" in study.features else [],

@@ -58,7 +58,7 @@ rule explain:
         current("explain"),
         labels="results/labels.csv",
         folds="results/folds.csv",
-        features=features_of(study.explain.experiment),
+        features=lambda w: features_of(study.explain.experiment),
     output:
         shap="results/analysis/shap_values.csv",
     log:
@@ -68,8 +68,8 @@ rule explain:
     threads: one_core()
     params:
         stage="explain.explain",
-        code=model_code("explain", study.explain.experiment),
-        settings=Settings(
+        code=lambda w: model_code("explain", study.explain.experiment),
+        settings=lambda w: Settings(
             run=runs[study.explain.experiment].model_dump(),
             background=study.explain.background,
             seed=study.seed,
@@ -130,6 +130,6 @@ rule models:
         expand("results/predictions/{experiment}.csv", experiment=runs),
         expand("results/analysis/audit_{experiment}.csv", experiment=study.audit.experiments),
         expand("results/analysis/{experiment}.json", experiment=recommended),
-        "results/analysis/shap_values.csv",
+        ["results/analysis/shap_values.csv"] if study.explain.experiment else [],
         expand("results/analysis/shap_values_{experiment}.csv", experiment=study.explain.also),
         ["results/model/model.safetensors"] if recommended else [],

@@ -70,7 +70,8 @@ class Table:
         return replace(self, cells=self.cells.loc[rows])
 
     def place(self, row: Any) -> str:
-        return f"{self.path}, row {row}"
+        """A table joined from several files is indexed by these places."""
+        return row if isinstance(row, str) else f"{self.path}, row {row}"
 
     def error(self, row: Any, cause: str) -> InputError:
         return InputError(f"{self.place(row)}: {cause}")
