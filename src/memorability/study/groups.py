@@ -25,11 +25,11 @@ _NAMED = ("", "_name", "name", "_names", "_id", "_ids", "_uri")
 _USUAL = {
     "group": [["group"]],
     "artist": [
-        ("", "track_", "song_", "main_", "primary_", "album_", "album"),
+        ("", "track_", "song_", "main_", "primary_", "album_", "album", "tagged_", "tagged_album_"),
         ("artist", "artists", "artist_s", "performer", "singer", "band", "interpret", "artista"),
         _NAMED,
     ],
-    "album": [("", "track_"), ["album"], (*_NAMED, "_title")],
+    "album": [("", "track_", "tagged_"), ["album"], (*_NAMED, "_title")],
     "song": [("song", "piece"), ("", "_name", "_title", "_id")],
 }
 USUAL_COLUMNS = {kind: tuple(map("".join, product(*parts))) for kind, parts in _USUAL.items()}
@@ -134,12 +134,6 @@ def named_groups(entries: Sequence["Entry"], relations: Relations) -> list[str]:
     codes = join(relations).tolist()
     least = dict(sorted(zip(codes, own, strict=True), reverse=True))
     return [least[code] for code in codes]
-
-
-def group_names(
-    entries: Sequence["Entry"], tags: Sequence[Mapping[str, str]] | None = None
-) -> list[str]:
-    return named_groups(entries, entry_relations(entries, tags or ()))
 
 
 def what_joins(relations: Relations) -> str:
