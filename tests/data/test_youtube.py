@@ -129,6 +129,7 @@ def test_the_next_run_resumes_a_partial_file(site, media, watch, download):
         ({"reason": f"Private video. Sign in if you've been granted access. {HINT}"}, "Private"),
         ({"reason": "Video unavailable. This video has been removed by the uploader"}, "removed"),
         ({"reason": f"Sign in to confirm your age. {HINT}"}, "audio.cookies"),
+        ({"reason": f"Please sign in. {HINT}"}, "needs a login"),
         ({"reason": "A reason that nobody has seen before"}, "nobody has seen"),
         ({"live_status": "is_live"}, "live stream"),
         ({"duration": 10 * 3600}, "3 hours"),
@@ -141,6 +142,13 @@ def test_an_unusable_video_is_listed_and_the_others_are_kept(watch, download, pa
     assert list(gone) == [urls[1]]
     assert reason in gone[urls[1]]
     assert "--cookies" not in gone[urls[1]]
+
+
+def test_one_file_behind_a_login_is_missing_alone_on_every_run(site, watch, download):
+    urls = [site.add("/a.m4a", 401), watch("b")]
+    for _ in range(2):
+        files, gone = download(urls)
+        assert list(files) == urls[1:] and "needs a login" in gone[urls[0]]
 
 
 def test_a_missing_page_is_gone_until_it_comes_back(site, media, download):
@@ -184,8 +192,9 @@ def test_a_sign_in_check_stops_at_once(site, watch, download, answer):
     assert len(site.requests) == 1
 
 
-def test_a_block_in_new_words_stops_the_run(site, watch, download):
-    urls = [watch(name, reason="Not today") for name in "abcdefgh"]
+@pytest.mark.parametrize("words", ["Not today", "Please sign in"])
+def test_a_block_in_other_words_stops_the_run(site, watch, download, words):
+    urls = [watch(name, reason=words) for name in "abcdefgh"]
     with pytest.raises(AssetError, match="refuses other videos too"):
         download(urls)
     assert len(site.requests) == youtube.REFUSALS_WITH_NO_SUCCESS

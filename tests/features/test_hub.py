@@ -32,7 +32,10 @@ class Hub(BaseHTTPRequestHandler):
             body = json.dumps({"id": "lab/model", "sha": commit}).encode()
         else:
             body = files[path.rpartition("/")[2]]
-        self.send_response(200 if "lab/model" in path else 404)
+        is_gated = "lab/gated" in path and "/resolve/" in path
+        self.send_response(404 if "lab/typo" in path else 401 if is_gated else 200)
+        if is_gated:
+            self.send_header("X-Error-Code", "GatedRepo")
         self.send_header("X-Repo-Commit", commit)
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.send_header("Content-Length", str(len(body)))
@@ -94,6 +97,11 @@ def test_a_pin_or_a_named_revision_picks_the_commit(server, monkeypatch):
     assert hub.revision("lab/model") == OTHER
     assert hub.revision(f"lab/model@{COMMIT}") == COMMIT
     assert hub.revision(str(hub.model_folder("lab/model"))) is None
+
+
+def test_a_gated_model_names_its_terms_and_the_token(server):
+    with pytest.raises(AssetError, match=r"gated.*terms at .*lab/gated.*HF_TOKEN"):
+        hub.model_config("lab/gated")
 
 
 def test_an_unknown_name_is_reported_with_the_hubs_answer(server):

@@ -40,9 +40,10 @@ _COOKIES = (
 )
 # YouTube's own words. A private video also says "Sign in", and a rate limit "Video unavailable".
 _TURNED_AWAY = re.compile(
-    r"not a bot|please sign in|captcha|try again later|rate-limited|content isn.t available", re.I
+    r"not a bot|captcha|try again later|rate-limited|content isn.t available", re.I
 )
 _AGE_CHECK = re.compile(r"confirm your age|age-restricted", re.I)
+_LOGIN = re.compile(r"please sign in|log ?in|registered users|members", re.I)
 
 
 class _Unusable(DownloadCancelled):
@@ -221,8 +222,10 @@ def _check_cause(error: DownloadError, url: str, *, found: bool) -> None:
     cause = getattr(raised, "cause", None) or raised
     status = cause.status if isinstance(cause, HTTPError) else None
     reason = _reason(error)
-    if status in (401, 429) or _TURNED_AWAY.search(reason):
+    if status == 429 or _TURNED_AWAY.search(reason):
         raise _turned_away(url, reason) from error
+    if status == 401 or (_LOGIN.search(reason) and getattr(raised, "expected", False)):
+        raise _Refused(f"it needs a login ({reason}); {_COOKIES}.") from error
     if found or (isinstance(cause, RequestError) and status not in (404, 410)):
         return
     if _AGE_CHECK.search(reason):
