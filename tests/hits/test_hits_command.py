@@ -68,6 +68,7 @@ def test_the_spotify_table_runs_as_published_and_scores_songs_kept_out(command, 
     )
     said = command("songs.csv", *documented[1].replace("\\", "").split(), "--score", "new.csv")
     assert "One feature does most of the work: alone, instrumentalness (hits have it low)" in said
+    assert said.startswith("Doubt: Hits and other titles may have been sampled apart")
     forecast = summary()["forecast"]
     assert forecast["single"]["auc"] == pytest.approx(0.84, abs=0.03)
     assert forecast["auc"] == pytest.approx(0.87, abs=0.03)
@@ -101,7 +102,7 @@ def test_new_songs_are_scored_in_order_with_no_second_test(command, songs, monke
     Path("new.csv").write_text(
         "Feature C;Title;feature_a;feature_b\n0;=x();1,5;0\n0;b;-1,5;0\n0;c;0;99\n"
     )
-    assert "(3, 1 with a feature outside" in command("songs.csv", "--score", "new.csv")
+    assert "New songs with a probability: 2 of 3" in command("songs.csv", "--score", "new.csv")
     scored = pd.read_csv("songs_hits/scored.csv")
     assert scored["title"].tolist() == ["'=x()", "b", "c"]
     assert scored["outside_range"].fillna("").tolist() == ["", "", "feature_b"]

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 from memorability.features.extraction.table import to_arrow
 from memorability.hits import forecast
-from memorability.hits.catalogue import Catalogue, TitleAudio, popularity_labels, thirds
+from memorability.hits.catalogue import Catalogue, Popularity, TitleAudio
 from memorability.hits.feature_sets import musical_sets
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
@@ -21,8 +21,8 @@ from memorability.study.params.hits import Protocol
 
 
 def made(features, counts, **columns):
-    labels = popularity_labels(thirds(counts))
-    return Catalogue("made", labels, supplied=pd.DataFrame(features), counts=counts, **columns)
+    popularity = Popularity("plays", counts)
+    return Catalogue("made", popularity.labels, popularity, pd.DataFrame(features), **columns)
 
 
 def held_out(catalogue):
@@ -111,7 +111,7 @@ def test_the_future_leaves_out_reissues_and_tests_new_artists_apart():
         features,
         rng.normal(size=605)[artists],
         dates=10_000 * years,
-        artists=list(map(str, artists)),
+        related={"artist": artists[:, None].tolist()},
     )
     songs = np.unique(
         np.where(np.arange(605) // 10 == 42, np.arange(605) - 420, np.arange(605)),

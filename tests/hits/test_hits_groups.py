@@ -7,7 +7,7 @@ from hits.noise_catalogues import noise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memorability.hits.catalogue import Catalogue, load_catalogue, popularity_labels, thirds
+from memorability.hits.catalogue import Catalogue, Popularity, load_catalogue
 from memorability.hits.copies import song_codes
 from memorability.hits.experiment import run_experiment
 from memorability.hits.groups import Groups
@@ -59,7 +59,8 @@ def test_versions_of_a_title_are_one_song_unless_other_artists_made_it():
     ]
     assert songs_of(6, titles=titles).tolist() == [0, 0, 0, 0, 0, 1]
     artists = ["Beatles", "The Beatles", "X & Beatles", "Beatles", "Y", "Beatles"]
-    assert songs_of(6, titles=titles, artists=artists).tolist() == [0, 0, 0, 0, 1, 2]
+    related = {"artist": list(map(artist_keys, artists))}
+    assert songs_of(6, titles=titles, related=related).tolist() == [0, 0, 0, 0, 1, 2]
 
 
 def test_ids_and_lyrics_give_copies_away_and_placeholders_do_not():
@@ -91,8 +92,9 @@ def with_guests(rng, share, guests=1):
     casts = [
         [row // 5, *rng.integers(80, size=guests * (rng.random() < share))] for row in range(400)
     ]
-    artists = [" & ".join(f"Band {number}" for number in cast) for cast in casts]
-    catalogue = Catalogue("made", popularity_labels(thirds(rng.random(400))), artists=artists)
+    catalogue = Catalogue(
+        "made", Popularity("plays", rng.random(400)).labels, related={"artist": casts}
+    )
     return casts, catalogue, Groups.of(catalogue, np.arange(400))
 
 

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from memorability.errors import InputError
 from memorability.hits import classifiers, scores
-from memorability.hits.catalogue import Catalogue, popularity_labels, thirds
+from memorability.hits.catalogue import Catalogue, Popularity, thirds
 from memorability.hits.classifiers import TrainingHalf, balanced_subsets
 from memorability.hits.experiment import run_experiment
 from memorability.hits.feature_sets import musical_sets
@@ -123,14 +123,14 @@ def test_knowing_the_artist_passes_for_learning_until_artists_are_kept_apart():
     features = rng.normal(size=(60, 12))[artists] + 0.1 * rng.normal(size=(len(artists), 12))
     labels = pd.DataFrame({"luck": artists % 2 == 0, "real": features[:, :6].sum(axis=1) > 0})
     mixed = Catalogue("made", labels, supplied=pd.DataFrame(features))
-    apart = scored(replace(mixed, artists=[f"band {code}" for code in artists]))["p_value"]
+    apart = scored(replace(mixed, related={"artist": artists[:, None].tolist()}))["p_value"]
     assert scored(mixed)["p_value"]["supplied", "luck"] <= 0.05
     assert apart["supplied", "luck"] > 0.05 >= apart["supplied", "real"]
 
 
 def test_human_labels_predict_only_popularity_and_never_see_it():
     rng = np.random.default_rng(0)
-    labels = popularity_labels(thirds(rng.random(300))).assign(other=rng.random(300) < 0.5)
+    labels = Popularity("plays", rng.random(300)).labels.assign(other=rng.random(300) < 0.5)
     table = scored(Catalogue("made", labels))
     assert list(table.loc["human"].index) == list(labels.columns[:3])
     assert (table["p_value"] > 0.05).all()
@@ -217,7 +217,9 @@ def test_topics_are_the_planted_ones_and_come_from_training_lyrics_alone():
 def test_the_earlier_claim_is_confirmed_where_lyrics_do_make_hits():
     rng = np.random.default_rng(0)
     themes = np.arange(180) % 9
-    catalogue = Catalogue("made", popularity_labels(themes // 3), lyrics=lyrics_on(themes, rng))
+    catalogue = Catalogue(
+        "made", Popularity("plays", themes // 3).labels, lyrics=lyrics_on(themes, rng)
+    )
     audio = pd.DataFrame(rng.normal(size=(180, 2)), columns=["generic_mfcc0_mean", "specific_a"])
     claim = experiment(catalogue, audio=audio).claim.set_index(["features", "classifier"])
     assert list(claim.loc["lyrics"].index) == ["svm", "boosting"]

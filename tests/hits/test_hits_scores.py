@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.stats import fisher_exact, mannwhitneyu, rankdata
 from sklearn.metrics import f1_score, roc_auc_score
 
-from memorability.hits import permutation, scores
+from memorability.hits import scores
+from memorability.models.evaluation.evidence import shuffles
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -35,9 +37,22 @@ def test_guessing_half_the_time_beats_the_oracle_with_no_signal():
     assert scores.guessing_min_f(third, np.array(0.5)) == pytest.approx(0.4)
 
 
-def test_the_interval_does_not_vanish_with_many_halvings():
-    low, high = scores.interval(np.random.default_rng(0).normal(0.5, 0.02, 5000))
-    assert (low, high) == pytest.approx((0.5 - 1.96 * 0.02, 0.5 + 1.96 * 0.02), abs=0.002)
+def test_a_groups_pull_is_what_the_score_loses_without_it():
+    rng = np.random.default_rng(0)
+    groups, truth = rng.integers(80, size=400), rng.random(400) < 0.4
+    decisions, members = rng.normal(size=400) + truth, np.eye(80)[groups].T
+    for pulls, score in (
+        (
+            scores.min_f_pulls(truth[:, None], decisions[:, None] > 0, csr_array(members)),
+            lambda rows: f1_score(truth[rows], decisions[rows] > 0, average=None).min(),
+        ),
+        (
+            scores.area_pulls(truth, decisions[:, None], csr_array(members)),
+            lambda rows: roc_auc_score(truth[rows], decisions[rows]),
+        ),
+    ):
+        lost = [score(groups >= 0) - score(groups != group) for group in range(10)]
+        assert pulls[:10, 0] == pytest.approx(lost, abs=3e-4)
 
 
 def test_p_values_agree_with_the_exact_tests():
@@ -45,9 +60,9 @@ def test_p_values_agree_with_the_exact_tests():
     truth = rng.random(80) < 0.4
     decisions = rng.normal(size=80) + 0.3 * truth
     said = decisions > 0
-    orders = permutation.shuffles(np.arange(80), 9999, rng)
+    orders = shuffles(np.arange(80), 9999, rng)
     outputs = np.column_stack([said, rankdata(decisions)])
-    alone, corrected = permutation.p_values(np.column_stack([truth, truth]), outputs, orders)
+    alone, corrected = scores.p_values(np.column_stack([truth, truth]), outputs, orders)
     counts = np.bincount(2 * truth + said).reshape(2, 2)
     assert alone == pytest.approx(
         [
@@ -61,10 +76,8 @@ def test_p_values_agree_with_the_exact_tests():
 
 def test_the_correction_holds_false_findings_to_five_percent():
     rng = np.random.default_rng(0)
-    orders = permutation.shuffles(np.arange(60), 99, rng)
-    runs = np.array(
-        [permutation.p_values(*rng.random((2, 60, 40)) < 0.3, orders) for _ in range(300)]
-    )
+    orders = shuffles(np.arange(60), 99, rng)
+    runs = np.array([scores.p_values(*rng.random((2, 60, 40)) < 0.3, orders) for _ in range(300)])
     alone, corrected = (runs <= 0.05).any(axis=2).mean(axis=0)
     assert alone > 0.5
     assert corrected < 0.08
@@ -75,20 +88,13 @@ def test_titles_that_are_alike_within_artists_give_no_false_findings():
     artists = rng.permutation(np.repeat(np.arange(30), rng.integers(1, 25, 30)))
     truth, said = (rng.random((2, 30, 600)) < 0.5)[:, artists]
     by_title, by_artist = (
-        permutation.p_values(truth, said, permutation.shuffles(units, 199, rng))[0]
+        scores.p_values(truth, said, shuffles(units, 199, rng))[0]
         for units in (np.arange(len(artists)), artists)
     )
     assert np.mean(by_title <= 0.05) > 0.25
     assert np.mean(by_artist <= 0.05) < 0.08
 
 
-@given(st.lists(st.integers(0, 25), min_size=1, max_size=120), seeds)
-def test_every_shuffle_is_an_order_of_all_titles(artists, seed):
-    orders = permutation.shuffles(np.array(artists), 3, np.random.default_rng(seed))
-    assert (np.sort(orders) == np.arange(len(artists))).all()
-    assert (orders[0] == np.arange(len(artists))).all()
-
-
 def test_one_lucky_halving_is_not_a_finding():
     by_split = np.array([[0.001, 0.01], [0.4, 0.02], [0.7, 0.03], [0.9, 0.9]])
-    assert permutation.combine(by_split) == pytest.approx([0.8, 0.04])
+    assert scores.combine(by_split) == pytest.approx([0.8, 0.04])

@@ -12,7 +12,6 @@ from memorability.hits import sheet
 from memorability.hits.catalogue import load_catalogue
 from memorability.hits.scores import area_under_roc
 from memorability.hits.steps.fit import write_scores
-from memorability.study.credits import parse_dates
 from memorability.study.params.hits import ROLES, CatalogueSpec, Protocol
 
 
@@ -68,19 +67,18 @@ def test_tags_artists_and_unused_columns(read, songs):
         )
     )
     assert got.labels.iloc[:, 5:].sum().to_dict() == {"genre pop": 80, "genre rock": 160}
-    assert got.credits[:6] == [["abba"], ["abba"], ["na"], [], [], ["00123"]]
+    assert got.credits[:6] == [["abba"], ["abba"], [], [], [], ["00123"]]
     assert got.unused == ["mood"]
 
 
 @pytest.mark.parametrize(
     ("column", "cell", "cause"),
     [
-        ("id", "#NAME?", "spreadsheet replaced"),
+        ("id", "#NAME?", "spreadsheet's error"),
         ("popularity", "", "popularity is empty"),
         ("popularity", "many", "not a number"),
         ("label_loud", "2", "not 1 or 0"),
-        ("feature_a", "nan", "not a number"),
-        ("feature_a", "13,5", "use one decimal mark"),
+        ("feature_a", "loud", "not a number"),
         ("feature_a", "1e200", "beyond the limit"),
     ],
 )
@@ -111,9 +109,9 @@ def test_columns_are_found_by_option_by_pattern_or_by_their_usual_names(read):
     table += "Help,Beatles,1,2,False,3,1965-07-19,7\n"
     got = read(table, popularity="plays", features=["MFCC*", "explicit"])
     assert got.supplied.iloc[0].to_dict() == {"explicit": 0, "mfcc_1": 1, "mfcc_2": 2}
-    assert (got.titles, got.artists, got.dates, got.unused) == (
+    assert (got.titles, got.credits, got.dates, got.unused) == (
         ["Help"],
-        ["Beatles"],
+        [["beatles"]],
         [19650719],
         ["feature_x"],
     )
@@ -126,7 +124,7 @@ def test_columns_are_found_by_option_by_pattern_or_by_their_usual_names(read):
     "cells", ["0 1 1", "No YES yes", "FALSE TRUE TRUE", "flop hit hit", "low high high", "-1 1 1"]
 )
 def test_a_yes_or_no_column_is_one_label(read, cells):
-    labels = read("hit\n" + cells.replace(" ", "\n"), popularity="hit").labels
+    labels = read("top\n" + cells.replace(" ", "\n"), popularity="top").labels
     assert labels.to_dict("list") == {"popularity high": [False, True, True]}
 
 
@@ -153,14 +151,15 @@ def test_lists_of_genres_give_plain_labels(read, songs):
     [
         (["1999", "2001.0", "", "unknown"], [19990000, 20010000, np.nan, np.nan]),
         (["1999-05-31", "2001/01/02 10:00", "0"], [19990531, 20010102, np.nan]),
+        (["36311", "36893"], [19990531, 20010102]),
         (
             ["1999-05-31", "01/02/2001", "20030405", "May 2004"],
             [19990000, 20010000, 20030000, 20040000],
         ),
     ],
 )
-def test_dates_are_as_fine_as_all_of_them_allow(cells, dates):
-    np.testing.assert_array_equal(parse_dates(cells), dates)
+def test_dates_are_as_fine_as_all_of_them_allow(read, cells, dates):
+    np.testing.assert_array_equal(read(pd.DataFrame({"id": 1, "date": cells})).dates, dates)
 
 
 def test_a_named_column_of_dates_must_hold_years(read):

@@ -16,7 +16,9 @@ def _column(holds: str) -> typer.models.OptionInfo:
 
 
 def hits(
-    catalogue: Annotated[Path, typer.Argument(help="A table with one row a title.")],
+    catalogue: Annotated[
+        list[Path], typer.Argument(help="A table with one row a title, in one file or several.")
+    ],
     out: Annotated[
         Path | None, typer.Option(help="The results' folder.", show_default="NAME_hits")
     ] = None,
@@ -25,6 +27,13 @@ def hits(
         typer.Option(help="New songs to score: a table, or audio.", metavar="NEW_FILE"),
     ] = None,
     popularity: Annotated[str, _column("popularity: a number, or yes and no")] = "popularity",
+    lower_is_better: Annotated[
+        bool | None,
+        typer.Option(
+            "--lower-is-better/--higher-is-better",
+            help="Which end of popularity is a hit. A rank needs one of these.",
+        ),
+    ] = None,
     features: Annotated[
         list[str] | None,
         typer.Option(
@@ -36,6 +45,7 @@ def hits(
     id_: Annotated[str, typer.Option("--id", help="The column of ids.", metavar="COLUMN")] = "id",
     title: Annotated[str, _column("titles")] = "title",
     artist: Annotated[str, _column("artists, to split by")] = "artist",
+    album: Annotated[str, _column("albums, to split by")] = "album",
     year: Annotated[str, _column("years or dates, to test on the future")] = "year",
     genre: Annotated[str, _column("genres")] = "genre",
     lyrics: Annotated[str, _column("lyrics")] = "lyrics",
@@ -56,7 +66,9 @@ def hits(
     from memorability.hits.report import verdict
 
     dataset = CatalogueSpec(
-        table=str(catalogue),
+        table=tuple(map(str, catalogue)),
+        lower_is_better=lower_is_better,
+        album=album,
         popularity=popularity,
         features=_items(features),
         id=id_,
@@ -68,12 +80,12 @@ def hits(
         file=file,
     )
     extractors = {kind: _options(kind) for kind in _items(extractor)}
-    folder = out or Path(f"{catalogue.stem}_hits")
+    folder = out or Path(f"{catalogue[0].stem}_hits")
     results, scored = run(dataset, Protocol(splits=splits, seed=seed), folder, extractors, score)
     print(*verdict.short(results), *verdict.findings(results, None), sep="\n")
     print(f"Tables and figures: {folder / 'README.md'}")
     if scored is not None:
-        print(f"{verdict.on_scores(scored)}: {folder / SCORED}")
+        print(*verdict.on_scores(scored), f"Scores: {folder / SCORED}", sep="\n")
 
 
 def _items(given: list[str] | None) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from memorability.core.downloads.assets import Asset
 from memorability.hits.names import HIT, POPULARITY, SMALLEST_SUBSET
 from memorability.hits.sheet import listing
 from memorability.study.credits import artist_keys
+from memorability.study.groups import Relations, merged
 from memorability.study.params.hits import CatalogueSpec
 
 
@@ -27,33 +28,68 @@ class TitleAudio:
 
 
 @dataclass(frozen=True)
+class Popularity:
+    """Each title's value in a column. With `words`, a value is its word's place among them."""
+
+    column: str
+    values: np.ndarray
+    lower_is_better: bool = False
+    words: Sequence[str] = ()
+
+    @property
+    def merits(self) -> np.ndarray:
+        """The values, turned so that more is better."""
+        return -self.values if self.lower_is_better else self.values
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        """Three labels, or one where there are two levels, since each is the other's opposite."""
+        levels = self.values if self.words and not self.lower_is_better else thirds(self.merits)
+        if len(np.unique(levels)) == 2:
+            return pd.DataFrame({HIT: levels == levels.max()})
+        return pd.DataFrame({name: levels == level for level, name in enumerate(POPULARITY)})
+
+    def sentence(self) -> str:
+        spans = []
+        for rows in (self.labels[HIT], ~self.labels[HIT]):
+            ends = np.unique(self.values[rows])[[0, -1]]
+            shown = [self.words[int(one)] if self.words else f"{one:,.12g}" for one in ends]
+            spans.append(
+                f"{rows.sum():,} titles whose {self.column} is {' to '.join(dict.fromkeys(shown))}"
+            )
+        return "Hits are the {}, against the {}.".format(*spans)
+
+
+@dataclass(frozen=True)
 class Catalogue:
     """`labels` is boolean, one row a title. The rest has the same order, or is None if absent.
 
-    `name` is what errors call the data set, and `counts` is popularity where that is a number.
-    `shown` names each title in the outputs. `columns` tells which column served as what, and
-    `unused` lists those that were passed over.
+    `name` is what errors call the data set, and `shown` names each title in the outputs. `columns`
+    tells which column served as what, `unused` lists the others, `codings` gives the number of
+    each word in a feature of two values, and `notes` say what the reader left out or recoded.
     """
 
     name: str
     labels: pd.DataFrame
+    popularity: Popularity | None = None
     supplied: pd.DataFrame | None = None
     ids: Sequence[str] | None = None
     titles: Sequence[str] | None = None
     lyrics: Sequence[str] | None = None
-    artists: Sequence[str] | None = None
-    counts: np.ndarray | None = None
+    related: Relations = field(default_factory=dict)
     dates: np.ndarray | None = None
     recordings: Sequence[TitleAudio] | None = None
     shown: pd.DataFrame | None = None
     columns: dict[str, str] = field(default_factory=dict)
     unused: list[str] = field(default_factory=list)
+    codings: dict[str, dict[str, str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def credits(self) -> list[list[str]]:
-        """Each title's artists, the lead first."""
-        blank = [""] * len(self.labels)
-        return list(map(artist_keys, self.artists or blank, self.titles or blank))
+        """Each title's artists, the lead first, then the guests that its title names."""
+        guests = [artist_keys("", title) for title in self.titles or [""] * len(self.labels)]
+        return merged(self.related, {"artist": guests})["artist"]
 
     @property
     def identities(self) -> pd.DataFrame:
@@ -80,13 +116,6 @@ def thirds(counts: Sequence[float] | np.ndarray) -> np.ndarray:
     ranks = pd.Series(counts).rank().to_numpy()
     levels = (3 * (ranks - 0.5) / len(ranks)).astype(int)
     return np.select([ranks == ranks.min(), ranks == ranks.max()], [0, 2], levels)
-
-
-def popularity_labels(levels: np.ndarray) -> pd.DataFrame:
-    """Three labels, or one where there are two levels, since each is then the other's opposite."""
-    if len(np.unique(levels)) == 2:
-        return pd.DataFrame({HIT: levels == levels.max()})
-    return pd.DataFrame({name: levels == level for level, name in enumerate(POPULARITY)})
 
 
 def tag_labels(kind: str, tags: Sequence[Collection[str]]) -> pd.DataFrame:

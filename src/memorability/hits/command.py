@@ -37,13 +37,15 @@ def run(
     new_file: Path | None,
 ) -> tuple[HitScores, pd.DataFrame | None]:
     """The results, and the new songs' scores. A test that the folder holds is not run again."""
-    table = Path(str(dataset.table))
+    files = list(map(Path, dataset.tables))
+    name = " and ".join(file.stem for file in files)
     catalogue = load_catalogue(dataset)
-    check_size(catalogue)
+    if catalogue.recordings:
+        check_size(catalogue)
     new = _new_titles(dataset, catalogue, new_file) if new_file else None
     outputs = [*_RESULTS, *map(names.extracted_table, extractors)]
     outputs += [names.AUDIO_FEATURES] * bool(catalogue.recordings) + [names.SCORED] * bool(new)
-    guard, inputs = Guard(out, RECORD), list(filter(None, [table, new_file]))
+    guard, inputs = Guard(out, RECORD), list(filter(None, [*files, new_file]))
     guard.check(outputs, inputs)
     with TemporaryDirectory() as scratch:
         staging = Path(scratch)
@@ -53,14 +55,14 @@ def run(
         described = checksums(map(str, sorted(staging.glob("*.parquet"))))
         settings = dataset.model_dump(exclude={"table"}), protocol.model_dump()
         code = code_digest(["hits.command"], skip=())
-        recipe = digest(table.stem, sha256(table), list(described.values()), settings, code)
+        recipe = digest(name, list(map(sha256, files)), list(described.values()), settings, code)
         if guard.notes.get("recipe") == recipe and all(map(guard.is_ours, _RESULTS)):
-            for name in _RESULTS:
-                shutil.copyfile(out / name, staging / name)
+            for result in _RESULTS:
+                shutil.copyfile(out / result, staging / result)
         else:
             write_scores(catalogue, protocol, staging, tables)
-            parts = {name: options.components() for name, options in extractors.items()}
-            write_report(table.stem, dataset, protocol, staging, parts)
+            parts = {kind: options.components() for kind, options in extractors.items()}
+            write_report(name, dataset, protocol, staging, parts)
             guard.publish(_files_of(staging), spare=inputs, recipe=recipe)
         scored = None
         if new:

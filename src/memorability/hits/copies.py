@@ -4,18 +4,17 @@ A wrong match costs a little power, and a missed one can make noise look learnab
 errs toward matching.
 """
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.stats import false_discovery_control
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 from memorability.hits.catalogue import Catalogue
 from memorability.study.credits import name_key, song_keys
+from memorability.study.groups import Relations, join
 
 Link = tuple[int, int]
 
@@ -33,44 +32,34 @@ def song_codes(
     catalogue: Catalogue, features: Iterable[np.ndarray], recordings: Sequence[int] = ()
 ) -> np.ndarray:
     """Codes from 0, equal for copies. `recordings` is equal where the audio is one recording."""
-    count = len(catalogue.labels)
+    rows = range(len(catalogue.labels))
     artists = [set(names) for names in catalogue.credits]
-    most = max(_PLACEHOLDER_ROWS, _PLACEHOLDER_SHARE * count)
+    most = max(_PLACEHOLDER_ROWS, _PLACEHOLDER_SHARE * len(rows))
     lyrics = [[name_key(text)] * (len(text) >= _SHORTEST_LYRICS) for text in catalogue.lyrics or ()]
-    alike = [
-        *_sharing([one] for one in catalogue.ids or ()),
-        *_sharing([one] for one in recordings),
-        *(rows for rows in _sharing(lyrics) if len(rows) <= most),
+    titles = [list(song_keys(title)) for title in catalogue.titles or ()]
+    # Songs of one name are the same, unless they are known to be by different artists.
+    unsigned = {key for keys, own in zip(titles, artists, strict=False) if not own for key in keys}
+    signed = [
+        [(key, name) for key in keys for name in ([""] if key in unsigned else own)]
+        for keys, own in zip(titles, artists, strict=False)
     ]
-    for rows in _sharing(map(song_keys, catalogue.titles or ())):
-        alike += [same for same in _by_artist(rows, artists) if len(same) <= most]
-    links = [(rows[0], row) for rows in alike for row in rows[1:]]
-    for values in features:
-        links += _feature_links(values, artists)
-    return components(count, links)
+    alike: list[list[Link]] = [[] for _ in rows]
+    for link in (link for values in features for link in _feature_links(values, artists)):
+        for row in link:
+            alike[row].append(link)
+    relations: Relations = {
+        "features": alike,
+        "id": [[one] for one in catalogue.ids or ()],
+        "recording": [[one] for one in recordings],
+        "lyrics": _rare(lyrics, most),
+        "title": _rare(signed, most),
+    }
+    return join({kind: keys for kind, keys in relations.items() if keys})
 
 
-def components(count: int, links: Sequence[Link]) -> np.ndarray:
-    """Codes from 0, equal for rows that a chain of links joins."""
-    ends = np.array(links, int).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _sharing(keys: Iterable[Iterable[Hashable]]) -> list[list[int]]:
-    """The rows of each key that several have."""
-    rows = defaultdict(list)
-    for row, own in enumerate(keys):
-        for key in own:
-            rows[key].append(row)
-    return [same for same in rows.values() if len(same) > 1]
-
-
-def _by_artist(rows: list[int], artists: list[set[str]]) -> list[list[int]]:
-    """Songs of one name are the same, unless they are known to be by different artists."""
-    if not all(artists[row] for row in rows):
-        return [rows]
-    return [[rows[at] for at in same] for same in _sharing(artists[row] for row in rows)]
+def _rare(keys: Sequence[Sequence[Hashable]], most: float) -> list[list[Hashable]]:
+    counts = Counter(key for own in keys for key in own)
+    return [[key for key in own if counts[key] <= most] for own in keys]
 
 
 def _feature_links(values: np.ndarray, artists: list[set[str]]) -> Iterator[Link]:
@@ -79,7 +68,7 @@ def _feature_links(values: np.ndarray, artists: list[set[str]]) -> Iterator[Link
     counts = [np.unique_counts(column).counts for column in values.T]
     equal_by_chance = np.prod([np.square(one / len(values)).sum() for one in counts])
     if len(values) * equal_by_chance <= _BY_CHANCE:
-        yield from enumerate(first[which].tolist())
+        yield from (link for link in enumerate(first[which].tolist()) if link[0] != link[1])
     # Among flags and categories, distances come in a few steps, and none is remarkable.
     if max(map(len, counts)) <= 2 * _NEIGHBOURS:
         return

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, eye_array
 from scipy.stats import rankdata
 
 from memorability.core.progress import progress
 from memorability.errors import InputError
-from memorability.hits import classifiers, permutation, scores
+from memorability.hits import classifiers, scores
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.classifiers import TrainingHalf, balanced_subsets
 from memorability.hits.feature_sets import CLAIM_ONLY, Sets, fixed_sets, with_topics
 from memorability.hits.groups import Groups, Halving
-from memorability.hits.halvings import draw_halvings
-from memorability.hits.names import EXTRACTED, HIT, POPULARITY
+from memorability.hits.halvings import draw_halvings, rarer
+from memorability.hits.names import EXTRACTED, HIT, POPULARITY, SMALLEST_SUBSET
+from memorability.models.evaluation.evidence import estimate, shuffles
 from memorability.study.params.hits import Protocol
 
 CORRECTED = ("specific", "supplied")
@@ -42,25 +44,31 @@ def run_experiment(
             f"{catalogue.name}: it has nothing to learn from. Name its columns of numbers with "
             f"--features, or add a column file, title or lyrics.{catalogue.columns_hint}"
         )
-    label_scores, claim_scores = [], []
+    sizes = np.bincount(groups.codes)
+    label_scores, claim_scores = _Pool("min_f", sizes), _Pool("auc", sizes)
     for index, split in progress(list(enumerate(halvings)), "halvings"):
         rng = np.random.default_rng([protocol.seed, index, 1])
         truth = labels[split.train].to_numpy()
         training = TrainingHalf(truth, groups.codes[split.train], balanced_subsets(truth, rng))
-        orders = permutation.shuffles(groups.codes[split.test], protocol.permutations, rng)
+        orders = shuffles(groups.codes[split.test], protocol.permutations, rng)
+        members = eye_array(len(sizes), format="csr")[:, groups.codes[split.test]]
         halves = {
             name: (features[split.train], features[split.test])
             for name, features in with_topics(sets, catalogue, split.train).items()
         }
         decisions = _decide_labels(training, list(labels), halves, rng)
-        label_scores.append(_score_labels(decisions, labels, split, orders))
+        label_scores.add(*_score_labels(decisions, labels, split, orders, members))
         if HIT in labels:
             decisions = _decide_hits(training.of([list(labels).index(HIT)]), halves, decisions)
-            claim_scores.append(_score_claim(decisions, labels[HIT].to_numpy()[split.test], orders))
+            is_hit = labels[HIT].to_numpy()[split.test]
+            claim_scores.add(*_score_claim(decisions, is_hit, orders, members))
+    named = catalogue.related.get("artist", [[]] * len(labels))
     summary = {
         "titles": len(labels),
         "songs": int(groups.songs.max()) + 1,
-        "artists": len(np.unique(groups.artists)) if catalogue.artists else None,
+        "artists": len({name for own in catalogue.credits for name in own}) if any(named) else None,
+        "titles_with_no_artist": named.count([]),
+        "kept_together": sorted({kind.split()[-1] for kind in catalogue.related}),
         "groups": int(groups.codes.max()) + 1,
         "duets_set_aside": max(int((~one.train & ~one.test).sum()) for one in halvings),
         "artists_on_both_sides": max(map(groups.on_both_sides, halvings)),
@@ -68,8 +76,31 @@ def run_experiment(
         "too_rare": [name for name in catalogue.labels if name not in labels],
         "columns": catalogue.columns,
         "unused_columns": catalogue.unused,
+        "notes": catalogue.notes,
     }
-    return Findings(_label_table(label_scores), _claim_table(claim_scores), summary)
+    if catalogue.popularity and HIT in labels:
+        summary["hits"] = catalogue.popularity.sentence()
+        summary |= _signs_of_sampling(catalogue, groups, labels[HIT].to_numpy())
+    table = label_scores.table(interval_after="n_train").round({"n_train": 0})
+    claim = pd.DataFrame(columns=["features", "classifier", "auc"])
+    claim = claim_scores.table(interval_after="auc") if HIT in labels else claim
+    return Findings(table.astype({"n_train": int}), claim, summary)
+
+
+def _signs_of_sampling(catalogue: Catalogue, groups: Groups, is_hit: np.ndarray) -> dict[str, Any]:
+    """What shows that hits were gathered from one source, and the other titles from another."""
+    leads = [own[0] if own else None for own in catalogue.credits]
+    songs = pd.DataFrame({"lead": leads, "hit": is_hit}).groupby(groups.songs).first()
+    artists, share = songs.groupby("lead")["hit"], is_hit.mean()
+    by_chance = 1 - share ** artists.size() - (1 - share) ** artists.size()
+    signs = {
+        "artists_with_both": int((artists.nunique() == 2).sum()),
+        "artists_with_both_by_chance": round(by_chance.sum()),
+    }
+    dates = np.full(len(is_hit), np.nan) if catalogue.dates is None else catalogue.dates
+    if rarer(is_hit[dated := np.isfinite(dates)]) >= SMALLEST_SUBSET:
+        return signs | {"date_auc": round(scores.area_under_roc(is_hit[dated], dates[dated]), 4)}
+    return signs
 
 
 def _decide_labels(
@@ -112,14 +143,18 @@ def _decide_hits(
 
 
 def _score_labels(
-    decisions: Decisions, labels: pd.DataFrame, split: Halving, orders: np.ndarray
-) -> pd.DataFrame:
+    decisions: Decisions,
+    labels: pd.DataFrame,
+    split: Halving,
+    orders: np.ndarray,
+    members: csr_array,
+) -> tuple[pd.DataFrame, np.ndarray]:
     columns = labels[[label for label, _ in decisions]].to_numpy()
     known, truth = columns[split.train], columns[split.test]
     values = np.column_stack(list(decisions.values()))
     said, share = values > 0, truth.mean(axis=0)
-    alone, corrected = permutation.p_values(truth, said, orders)
-    return pd.DataFrame(
+    alone, corrected = scores.p_values(truth, said, orders)
+    table = pd.DataFrame(
         {
             "min_f": scores.min_f(truth, said),
             "oracle": scores.guessing_min_f(share, known.mean(axis=0)),
@@ -132,35 +167,44 @@ def _score_labels(
         },
         index=pd.MultiIndex.from_tuples(decisions, names=["label", "features"]),
     )
+    return table, scores.min_f_pulls(truth, said, members)
 
 
-def _score_claim(decisions: Decisions, is_hit: np.ndarray, orders: np.ndarray) -> pd.DataFrame:
+def _score_claim(
+    decisions: Decisions, is_hit: np.ndarray, orders: np.ndarray, members: csr_array
+) -> tuple[pd.DataFrame, np.ndarray]:
     values = np.column_stack(list(decisions.values()))
     truth = np.broadcast_to(is_hit[:, None], values.shape)
-    alone, corrected = permutation.p_values(truth, rankdata(values, axis=0), orders)
-    return pd.DataFrame(
+    alone, corrected = scores.p_values(truth, rankdata(values, axis=0), orders)
+    table = pd.DataFrame(
         {"auc": scores.area_under_roc(truth, values), "p_value": corrected, "p_uncorrected": alone},
         index=pd.MultiIndex.from_tuples(decisions, names=["features", "classifier"]),
     )
+    return table, scores.area_pulls(is_hit, values, members)
 
 
-def _label_table(by_split: list[pd.DataFrame]) -> pd.DataFrame:
-    table = _pool(by_split, "min_f", interval_after="n_train")
-    return table.assign(n_train=table["n_train"].round().astype(int))
-
-
-def _claim_table(by_split: list[pd.DataFrame]) -> pd.DataFrame:
-    if not by_split:
-        return pd.DataFrame(columns=["features", "classifier", "auc"])
-    return _pool(by_split, "auc", interval_after="auc")
-
-
-def _pool(by_split: list[pd.DataFrame], score: str, *, interval_after: str) -> pd.DataFrame:
+class _Pool:
     """Means over the halvings, combined p-values, and the interval of one score."""
-    pooled = pd.DataFrame(index=by_split[0].index)
-    stacks = {name: np.stack([one[name] for one in by_split]) for name in by_split[0]}
-    for name, stack in stacks.items():
-        pooled[name] = permutation.combine(stack) if name.startswith("p_") else stack.mean(axis=0)
-        if name == interval_after:
-            pooled["ci_low"], pooled["ci_high"] = scores.interval(stacks[score])
-    return pooled.round(4).reset_index()
+
+    def __init__(self, score: str, sizes: np.ndarray) -> None:
+        self._score, self._sizes, self._pulls = score, sizes, np.zeros(())
+        self._tables: list[pd.DataFrame] = []
+
+    def add(self, table: pd.DataFrame, pulls: np.ndarray) -> None:
+        self._tables.append(table)
+        self._pulls = self._pulls + pulls
+
+    def table(self, *, interval_after: str) -> pd.DataFrame:
+        pooled = pd.DataFrame(index=self._tables[0].index)
+        for name in self._tables[0]:
+            stack = np.stack([one[name] for one in self._tables])
+            pooled[name] = scores.combine(stack) if name.startswith("p_") else stack.mean(axis=0)
+            if name == interval_after:
+                chance = pooled.get("chance", 0.5)
+                luck = 1 - ((pooled[self._score] - chance) / (1 - chance)).clip(0, 1)
+                pulls = self._pulls.T / len(stack)
+                pooled[["ci_low", "ci_high"]] = [
+                    estimate(value, own, sizes=self._sizes, bounds=(0, 1), luck=share)[1:3]
+                    for value, own, share in zip(pooled[self._score], pulls, luck, strict=True)
+                ]
+        return pooled.round(4).reset_index()

@@ -14,7 +14,7 @@ from memorability.hits.classifiers import TrainingHalf, balanced_subsets, held_o
 from memorability.hits.feature_sets import Sets
 from memorability.hits.svm import SharedKernel
 
-# Of hits, and of other titles. Each set's kernel matrix then takes 400 MB.
+# Of hits, and of other titles. A kernel matrix then takes 800 MB.
 MOST_OF_A_CLASS = 5_000
 
 
@@ -39,6 +39,7 @@ class Forecast:
             kernel = SharedKernel(features.values[rows])
             unseen.append(held_out_decisions(training, kernel, rng))
             self._svms[name] = kernel, kernel.fit(truth, training.subsets)
+            kernel.end_training()
         weights = stands_for[truth[:, 0].astype(int)]
         self._intercept, *slopes = _logistic_curve(np.hstack(unseen), truth[:, 0], weights)
         self._slopes = dict(zip(sets, slopes, strict=True))

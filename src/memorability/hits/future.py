@@ -1,20 +1,23 @@
 """Train on the past and test on the future."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from memorability.hits import permutation
 from memorability.hits.catalogue import Catalogue, thirds
 from memorability.hits.feature_sets import Sets
 from memorability.hits.forecast import Forecast
 from memorability.hits.groups import Groups
 from memorability.hits.halvings import FEWEST_GROUPS, can_test
-from memorability.hits.names import HIT
+from memorability.hits.names import HIT, LEVELS
+from memorability.hits.scores import p_values
+from memorability.models.evaluation.evidence import shuffles
 from memorability.study.params.hits import Protocol
 
 _FUTURE_SHARE = 0.3
+_REISSUE = re.compile(r"(?i)re-?master|re-?issue|anniversary|anthology|greatest hits|best of")
 
 
 def try_the_future(
@@ -32,25 +35,29 @@ def try_the_future(
     first = days[1 + np.abs(1 - counts.cumsum()[:-1] / counts.sum() - _FUTURE_SHARE).argmin()]
     past = dates < first
     # A reissue of an old song is no new song.
-    later = (dates >= first) & ~np.isin(groups.songs, groups.songs[past])
-    result |= {"from": _written(first), "trained_on": int(past.sum())}
+    old = np.isin(groups.songs, groups.songs[past])
+    for names in filter(None, [catalogue.titles, catalogue.related.get("album")]):
+        old |= [bool(_REISSUE.search(str(name))) for name in names]
+    later = (dates >= first) & ~old
+    reissues = round(float(old[dates >= first].mean()), 4)
+    result |= {"from": _written(first), "trained_on": int(past.sum()), "reissues": reissues}
     is_hit = catalogue.labels[HIT].to_numpy().copy()
-    if catalogue.counts is not None:
+    if (popularity := catalogue.popularity) and len(np.unique(popularity.values)) > len(LEVELS):
         # Counts drift over the years, and the past cannot know the future's thirds.
         for period in filter(np.any, (past, later)):
-            is_hit[period] = thirds(catalogue.counts[period]) == 2
+            is_hit[period] = thirds(popularity.merits[period]) == 2
     if not can_test(is_hit[past], is_hit[later]):
         return result
 
     rng = np.random.default_rng([protocol.seed, 0, 3])
     outputs = Forecast(sets, is_hit, groups.codes, past, rng).probabilities(sets)
     tested = {"later": later}
-    if catalogue.artists:
+    if any(catalogue.related.get("artist", ())):
         known = np.isin(groups.artists, groups.artists[past[groups.titles]])
         tested["new_artists"] = later & ~np.isin(np.arange(len(dates)), groups.titles[known])
     for name, rows in tested.items():
         if len(np.unique(groups.codes[rows])) >= FEWEST_GROUPS // 2:
-            orders = permutation.shuffles(groups.codes[rows], protocol.permutations, rng)
+            orders = shuffles(groups.codes[rows], protocol.permutations, rng)
             result[name] = _within_years(is_hit[rows], outputs[rows], dates[rows] // 10_000, orders)
     return result
 
@@ -65,7 +72,7 @@ def _within_years(
         return None
     size = by_year["hit"].transform("size").to_numpy()
     centred = by_year["output"].rank().to_numpy() - (size + 1) / 2
-    (p_value,), _ = permutation.p_values(is_hit[:, None], (centred / size)[:, None], orders)
+    (p_value,), _ = p_values(is_hit[:, None], (centred / size)[:, None], orders)
     auc = 0.5 + centred[is_hit].sum() / pairs
     return {"titles": len(is_hit), "auc": round(float(auc), 4), "p_value": round(float(p_value), 4)}
 

@@ -1,4 +1,4 @@
-"""The titles that a split must not part: a song's copies, an artist's titles, and duets."""
+"""The titles that a split must not part: a song's copies, an artist's titles, albums and duets."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from memorability.hits.catalogue import Catalogue
-from memorability.hits.copies import components
 from memorability.hits.names import HIT
+from memorability.study.groups import join
 
 # Duets can chain most artists together. They join groups up to the first of these shares of the
 # titles at which one fold can hold any group, and enough groups are left to shuffle.
@@ -30,7 +30,8 @@ class Groups:
     """`songs` and `codes` number each title's song and group, from 0.
 
     The other three have an entry for each name in each credit: its title, its artist's number, and
-    the title that decides that artist's side.
+    the title that decides that artist's side. An album counts as one more guest, since
+    compilations would chain most artists together just as duets do.
     """
 
     songs: np.ndarray
@@ -41,27 +42,21 @@ class Groups:
 
     @classmethod
     def of(cls, catalogue: Catalogue, songs: np.ndarray) -> Self:
+        relations = {"artist": []} | catalogue.related | {"artist": catalogue.credits}
+        names = [
+            [(kind, key) for kind, keys in relations.items() for key in keys[title]]
+            for title in range(len(songs))
+        ]
         # Leads come first, so an artist is at home among its own titles, if it has any.
         credits = sorted(
             (place > 0, title, name)
-            for title, names in enumerate(catalogue.credits)
-            for place, name in enumerate(names)
+            for title, own in enumerate(names)
+            for place, name in enumerate(own)
         )
-        known: dict[str, tuple[int, int]] = {}
-        guests, titles, artists, homes = (
-            np.array(
-                [
-                    (guest, title, *known.setdefault(name, (len(known), title)))
-                    for guest, title, name in credits
-                ],
-                int,
-            )
-            .reshape(-1, 4)
-            .T
-        )
-        first_copies = np.unique(songs, return_index=True)[1][songs]
-        leads = zip(titles[guests == 0], homes[guests == 0], strict=True)
-        firm = components(len(songs), [*enumerate(first_copies), *leads])
+        known: dict[tuple[str, str], tuple[int, int]] = {}
+        entries = [(row, *known.setdefault(name, (len(known), row))) for _, row, name in credits]
+        titles, artists, homes = np.array(entries, int).reshape(-1, 3).T
+        firm = join({"song": [[one] for one in songs.tolist()], "lead": [own[:1] for own in names]})
         hits = catalogue.labels[HIT].to_numpy() if HIT in catalogue.labels else np.ones(len(songs))
         duets = Counter(zip(firm[titles].tolist(), firm[homes].tolist(), strict=True))
         return cls(songs, _join(firm, duets, hits), titles, artists, homes)

@@ -51,7 +51,11 @@ def check_size(catalogue: Catalogue, groups: Groups | None = None) -> None:
         raise _no_label(catalogue)
     sizes = np.bincount((groups or Groups.of(catalogue, song_codes(catalogue, []))).codes)
     if len(sizes) < FEWEST_GROUPS or sizes.max() > _LARGEST_GROUP * sizes.sum():
-        kind = "artists, counting as one those who share a song" if catalogue.artists else "songs"
+        kind = (
+            "artists or albums, counting as one those who share a song"
+            if catalogue.related
+            else "songs"
+        )
         raise InputError(
             f"{catalogue.name}: it has {len(sizes)} {kind}, and one has {sizes.max()} of the "
             f"{sizes.sum()} rows. A fair split needs {FEWEST_GROUPS}, none with more than a third "

@@ -6,6 +6,9 @@ HIT = POPULARITY[-1]
 SMALLEST_SUBSET = 20
 ALPHA = 0.05
 LEARNT, NO_EVIDENCE = "learnt", "no evidence"
+UNLIKE, INCOMPLETE = "unlike the catalogue", "missing features"
+# The sets in which a song's copies are nearly equal.
+COMPARED = ("generic", "supplied")
 # What starts the name of a feature set that an extractor of the main study made.
 EXTRACTED = "extracted_"
 

@@ -79,7 +79,7 @@ def fit_recipe(hits: HitsParams, dataset: CatalogueSpec, features: list[str]) ->
 
 
 def _own_table(dataset: CatalogueSpec) -> list[str]:
-    return [str(dataset.table)] if dataset.source == "catalogue" else []
+    return dataset.tables if dataset.source == "catalogue" else []
 
 
 def _own_audio(dataset: CatalogueSpec) -> list[str]:

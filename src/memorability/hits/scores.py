@@ -1,4 +1,4 @@
-"""The scores of Pachet and Roy (2008) and of Dhanaraj and Logan (2005).
+"""The scores of Pachet and Roy (2008) and of Dhanaraj and Logan (2005), and their tests.
 
 Titles are rows and labels are columns. Every label must be true for some title and false for some.
 """
@@ -7,7 +7,8 @@ from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata, t
+from scipy.sparse import csr_array
+from scipy.stats import rankdata
 
 from memorability.hits.names import ALPHA, HIT, LEARNT, NO_EVIDENCE
 
@@ -32,16 +33,53 @@ def area_under_roc(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     return (rank_sums - true * (true + 1) / 2) / (true * false)
 
 
-def interval(by_split: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% interval of a score's mean over halvings, which are its first axis.
+def min_f_pulls(truth: np.ndarray, said: np.ndarray, members: csr_array) -> np.ndarray:
+    """Min-F less min-F without each group. `members` is 1 for each group's titles."""
+    others = len(truth) - members.sum(axis=1)[:, None]
+    shares = [(one.sum(axis=0) - members @ one) / others for one in (truth & said, truth, said)]
+    with np.errstate(invalid="ignore"):
+        return min_f(truth, said) - np.nan_to_num(_min_f(*shares))
 
-    Halvings share titles, so the variance gets Nadeau and Bengio's (2003) correction: the
-    interval does not shrink to nothing as halvings are added.
+
+def area_pulls(is_hit: np.ndarray, decisions: np.ndarray, members: csr_array) -> np.ndarray:
+    """The same for the area under the ROC curve, from DeLong's placement of each title."""
+    pulls = rankdata(decisions, axis=0)
+    for rows, sign in ((is_hit, 1), (~is_hit, -1)):
+        beaten = pulls[rows] - rankdata(decisions[rows], axis=0)
+        pulls[rows] = sign * (beaten - beaten.mean(axis=0)) / (rows.sum() * (~rows).sum())
+    return members @ pulls
+
+
+def p_values(
+    truth: np.ndarray, outputs: np.ndarray, orders: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's p-value, alone and corrected for all columns by Westfall and Young's max-T.
+
+    The classifiers never saw the test half, so its labels can be shuffled with no refit. The
+    statistic is the covariance of `outputs` and `truth`. Min-F rises with it where the outputs are
+    true or false, and the area under the ROC curve does where they are ranks.
     """
-    splits = len(by_split)
-    margin = t.ppf(0.975, splits - 1) * by_split.std(axis=0, ddof=1) * np.sqrt(1 / splits + 1)
-    mean = by_split.mean(axis=0)
-    return (mean - margin).clip(0, 1), (mean + margin).clip(0, 1)
+    among_true = [
+        np.ascontiguousarray(output)[orders[:, true]].sum(axis=1)
+        for true, output in zip(truth.T, outputs.T, strict=True)
+    ]
+    taken = np.array([np.bincount(order, minlength=len(order)) for order in orders], float)
+    sums = (len(truth) * np.column_stack(among_true) - truth.sum(axis=0) * (taken @ outputs)).round(
+        6
+    )
+    spread = sums.std(axis=0)
+    standard = (sums - sums.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    alone = (sums >= sums[0]).mean(axis=0)
+    return alone, (standard.max(axis=1, keepdims=True) >= standard[0]).mean(axis=0)
+
+
+def combine(by_split: np.ndarray) -> np.ndarray:
+    """One p-value from those of all halvings: about twice their median.
+
+    This is Rüger's rule, which holds however the halvings depend on each other.
+    """
+    middle = (len(by_split) + 1) // 2
+    return (np.sort(by_split, axis=0)[middle - 1] * len(by_split) / middle).clip(max=1)
 
 
 def _min_f(both: np.ndarray, true: np.ndarray, said: np.ndarray) -> np.ndarray:

@@ -1,29 +1,28 @@
-"""The rows of the tables that data sets name. Quick to import, since the graph reads them too."""
+"""A catalogue's files as one table, and which column holds what. Quick to import."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from memorability.core.names import on_disk
+from memorability.core.names import column_name
 from memorability.errors import InputError
+from memorability.study.groups import USUAL_COLUMNS
 from memorability.study.manifest import ALIASES, read_manifest
 from memorability.study.params.hits import ROLES, CatalogueSpec
-from memorability.study.tables.sheets import Row, column_name, read_rows
+from memorability.study.tables.reader import read_table
 
-# The training half's kernel matrix then takes 2.5 GB, and a label's copy of it up to 5 GB.
+if TYPE_CHECKING:
+    from memorability.study.tables.columns import Table
+
+# The training half's kernel matrix then takes 5 GB.
 MAX_TITLES = 50_000
 _MOST_LISTED = 60
-# Names that published tables give these columns. An artist column that went unnoticed would let
-# a classifier score by recognising artists.
 _USUAL = {
     "id": ("track_id", "song_id"),
     "title": ("track_name", "track_title", "song_name", "song_title", "song"),
-    "artist": (
-        *("artists", "artist_s", "artist_name", "artist_names", "artist_s_name", "artists_names"),
-        *("track_artist", "performer"),
-    ),
-    "year": ("date", "release_date", "release_year", "released_year"),
+    "artist": USUAL_COLUMNS["artist"],
+    "album": USUAL_COLUMNS["album"],
+    "year": ("date", "release_date", "release_year", "released_year", "track_album_release_date"),
     "genre": ("genres",),
     "file": tuple(name for name, column in ALIASES.items() if column == "file"),
 }
@@ -38,22 +37,23 @@ class ViewedClip(NamedTuple):
 
 def viewed_clips(dataset: CatalogueSpec) -> list[ViewedClip]:
     clips = []
-    for entry in read_manifest(Path(str(dataset.table))):
+    for entry in read_manifest(Path(dataset.tables[0])):
         if entry.views is None or entry.clip_sha256 is None:
             raise InputError(f"{entry.place}: the source ytmm needs views and a clip_sha256")
         clips.append(ViewedClip(entry.clip_id, entry.clip_sha256, entry.views, entry.place))
     return sorted(clips)
 
 
-def catalogue_rows(dataset: CatalogueSpec) -> Iterator[Row]:
-    path = Path(str(dataset.table))
-    for count, row in enumerate(_rows(path, dataset), 1):
-        if count > MAX_TITLES:
-            raise InputError(f"{path}: it has more than the limit of {MAX_TITLES:,} titles")
-        yield row
+def read_catalogue(dataset: CatalogueSpec) -> "Table":
+    """Files that each give popularity hold further titles, and the others further columns."""
+    tables = [read_table(Path(name)) for name in dataset.tables]
+    table = tables[0] if len(tables) == 1 else _together(tables, dataset)
+    if len(table) > MAX_TITLES:
+        raise InputError(f"{table.path}: it has more than the limit of {MAX_TITLES:,} titles")
+    return table
 
 
-def find_columns(first: Row, dataset: CatalogueSpec, *, strict: bool = True) -> dict[str, str]:
+def find_columns(table: "Table", dataset: CatalogueSpec, *, strict: bool = True) -> dict[str, str]:
     """The column of each role that the table has. If `strict`, one that was named must be there."""
     named = {role: column_name(getattr(dataset, role)) for role in ROLES}
     taken = {column for role, column in named.items() if column != role}
@@ -61,19 +61,17 @@ def find_columns(first: Row, dataset: CatalogueSpec, *, strict: bool = True) -> 
     found = {}
     for role, column in named.items():
         usual = [name for name in (role, *_USUAL.get(role, ())) if name not in taken]
-        if present := [
-            name for name in ([column] if column != role else usual) if name in first.cells
-        ]:
+        if present := [name for name in ([column] if column != role else usual) if name in table]:
             found[role] = present[0]
         elif strict and column != role:
-            raise missing_column(first, column, role)
+            raise missing_column(table, column, role)
     return found
 
 
-def missing_column(first: Row, column: str, option: str) -> InputError:
+def missing_column(table: "Table", column: str, option: str) -> InputError:
     return InputError(
-        f"{first.path}: it has no column {column}, which was given with --{option}. "
-        f"Its columns are: {listing(first.cells)}"
+        f"{table.path}: it has no column {column}, which was given with --{option}. "
+        f"Its columns are: {listing(table.columns)}"
     )
 
 
@@ -83,31 +81,43 @@ def listing(names: Iterable[str]) -> str:
     return ", ".join(filled[:_MOST_LISTED]) + more
 
 
-def audio_file(row: Row, column: str) -> Path:
-    """A row's file, which is relative to the catalogue's folder."""
-    return on_disk(row.path.parent / row.text(column).replace("\\", "/"))
-
-
 def audio_files(dataset: CatalogueSpec) -> list[str]:
-    """All of a catalogue's files. One without a `file` column is read no further than a row."""
-    rows = catalogue_rows(dataset)
-    first = next(rows)
-    column = find_columns(first, dataset).get("file")
-    return [str(audio_file(row, column)) for row in chain([first], rows)] if column else []
+    table = read_catalogue(dataset)
+    column = find_columns(table, dataset).get("file")
+    return list(map(str, table.files(column, required=True))) if column else []
 
 
-def _rows(path: Path, dataset: CatalogueSpec) -> Iterator[Row]:
-    """A header that names no expected column is still read, so that the error can list it."""
-    named = [*(getattr(dataset, role) for role in ROLES), *dataset.features]
-    rows = read_rows(path, one_of={*map(column_name, named), *chain(*_USUAL.values())})
-    try:
-        return chain([next(rows)], rows)
-    except InputError as error:
-        if "no header row" not in str(error):
-            raise
-    return read_rows(path, one_of=_AnyName(["id"]))
+def _together(tables: list["Table"], dataset: CatalogueSpec) -> "Table":
+    """Each row is known by its file and number there."""
+    import pandas as pd
 
+    from memorability.study.tables.columns import Table
 
-class _AnyName(frozenset[str]):
-    def __contains__(self, name: object) -> bool:
-        return bool(name)
+    class Joined(Table):
+        def place(self, row: str) -> str:
+            return row
+
+    stacked, beside = [], []
+    roles = [find_columns(table, dataset, strict=False) for table in tables]
+    for table, columns in zip(tables, roles, strict=True):
+        cells = table.cells.rename(index=table.place)
+        if column := columns.get("file"):
+            cells[column] = [str(file.absolute()) for file in table.files(column, required=True)]
+        if "popularity" in columns or not any("popularity" in one for one in roles):
+            stacked.append(cells)
+        else:
+            beside.append((table, cells, columns.get("id")))
+    whole = pd.concat(stacked)
+    for table, cells, key in beside:
+        if key not in whole:
+            raise InputError(
+                f"{table.path}: it has no column {dataset.popularity} to give further titles, nor "
+                "ids in common to give further columns. Name them with --popularity or --id"
+            )
+        ids = table.names(key, required=True)
+        new = cells.filter(cells.columns.difference(whole.columns)).assign(**{key: ids.to_numpy()})
+        new = new.drop_duplicates().set_index(key)
+        table.refuse(ids.isin(new.index[new.index.duplicated()]), key, "has rows that differ")
+        whole = whole.join(new, on=key)
+    notes = [note for table in tables for note in table.notes]
+    return Joined(tables[0].path, tables[0].delimiter, whole.fillna("").astype(object), notes)

@@ -1,13 +1,12 @@
 """RBF support vector machines for many labels on one kernel matrix.
 
-Labels differ only in which training titles they use. So the kernel is computed once, libsvm gets
-each label's part of it, and one matrix product scores every label on new titles.
+Labels differ only in which training titles they use. So the kernel is computed once, libsvm reads
+each label's part of it in place, and one matrix product scores every label on new titles.
 """
 
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cache
 
 import numpy as np
 from sklearn import config_context
@@ -18,8 +17,6 @@ from memorability.core.workers import in_threads
 
 C = 1.0
 _BLOCK_ROWS = 128
-# libsvm needs a label's part as a float64 copy. Threads together may hold this much of those.
-_COPY_BYTES = 2 * 2**30
 # The kernel is at hand, so a larger cache of it costs more in fresh memory than it saves.
 _CACHE_MB = 8
 # Kernel values are held above exp of this, lest float32 turn denormal and slow.
@@ -44,42 +41,32 @@ class SharedKernel:
         self._scaler = StandardScaler()
         self._train = self._scaler.fit_transform(features.astype(float))
         self.gamma = 1 / (self._train.var(axis=0).sum() or 1.0)
-        # libsvm keeps kernel values as float32 too.
-        self._matrix = np.empty((len(features), len(features)), np.float32)
+        self._matrix = np.empty((len(features), len(features)))
 
         def fill(rows: slice) -> None:
             upto = slice(rows.stop)
-            block = np.exp(self._exponents(self._train[rows], self._train[upto]))
-            self._matrix[rows, upto] = block
-            self._matrix[upto, rows] = self._matrix[rows, upto].T
+            block = self._exponents(self._train[rows], self._train[upto])
+            self._matrix[upto, rows] = np.exp(block, out=self._matrix[rows, upto]).T
 
         in_threads(fill, _blocks(len(features)), "kernel")
 
     def fit(self, truth: np.ndarray, subsets: Sequence[np.ndarray]) -> Machines:
         """A machine for each column of `truth`, on that column's subset. An empty one gives 0."""
         machines = Machines(np.zeros(truth.shape), np.zeros(len(subsets)))
-        # Fresh memory for each label's copy would cost more than filling it.
-        scratch = threading.local()
 
         def fit_label(label: int) -> None:
             subset = subsets[label]
-            if not hasattr(scratch, "space"):
-                scratch.space = np.empty(len(subset) ** 2)
-            part = scratch.space[: len(subset) ** 2].reshape(len(subset), -1)
-            for rows in _blocks(len(subset), 8):
-                part[rows] = self._matrix[subset[rows]].take(subset, axis=1, mode="clip")
-            with config_context(assume_finite=True, skip_parameter_validation=True):
-                svc = SVC(C=C, kernel="precomputed", cache_size=_CACHE_MB)
-                svc.fit(part, truth[subset, label])
-            machines.coefficients[subset[svc.support_], label] = svc.dual_coef_[0]
+            svc = _svc(self._matrix, truth[:, label], subset)
+            support = subset[svc.support_] if _counts_within_subset() else svc.support_
+            machines.coefficients[support, label] = svc.dual_coef_[0]
             machines.intercepts[label] = svc.intercept_[0]
 
-        # Largest first, so that a thread's first copy leaves room for all that follow.
-        sizes = {label: len(subset) for label, subset in enumerate(subsets) if len(subset)}
-        labels = sorted(sizes, key=sizes.__getitem__, reverse=True)
-        for bits, alike in groupby(labels, key=lambda label: sizes[label].bit_length()):
-            in_threads(fit_label, list(alike), "labels", at_most=_COPY_BYTES // (8 * 4**bits))
+        in_threads(fit_label, [label for label, one in enumerate(subsets) if len(one)], "labels")
         return machines
+
+    def end_training(self) -> None:
+        """Free the matrix, which new titles do not need."""
+        del self._matrix
 
     def decide(self, machines: Machines, features: np.ndarray) -> np.ndarray:
         """Decision values (titles, labels). Above 0 means true."""
@@ -134,6 +121,19 @@ class SharedKernel:
     def _rows(self, scaled: np.ndarray) -> np.ndarray:
         squares = np.square(scaled).sum(axis=1)
         return self.gamma * np.column_stack([2 * scaled, -squares, -np.ones(len(scaled))])
+
+
+def _svc(matrix: np.ndarray, truth: np.ndarray, subset: np.ndarray) -> SVC:
+    """libsvm drops the titles of weight 0, so no part of the matrix is copied."""
+    weights = np.bincount(subset, minlength=len(truth)).astype(float)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return SVC(C=C, kernel="precomputed", cache_size=_CACHE_MB).fit(matrix, truth, weights)
+
+
+@cache
+def _counts_within_subset() -> bool:
+    """So far `support_` counts only the titles that were kept. scikit-learn does not promise it."""
+    return 0 in _svc(np.eye(3), np.array([True, True, False]), np.array([1, 2])).support_
 
 
 def _columns(scaled: np.ndarray) -> np.ndarray:

@@ -74,10 +74,13 @@ def _joined(blocks: list[str]) -> str:
 
 
 def _opening(name: str, results: HitScores, parts: Parts) -> list[str]:
-    headline, *rest = map(escape_markdown, verdict.short(results))
+    headline = verdict.headline(results)
     return [
         f"# Hit Song Science: {escape_markdown(name)}",
-        " ".join([f"**{headline}**", *rest]),
+        *(
+            f"**{escape_markdown(line)}**" if line == headline else escape_markdown(line)
+            for line in verdict.short(results)
+        ),
         "![What the verdict rests on](verdict.png)",
         *(
             escape_markdown(f"The {extractor} set ({'; '.join(used)}) is among those tested.")
@@ -95,7 +98,7 @@ def _forecast(results: HitScores) -> list[str]:
     doubt = "" if results.explains else doubt
     return [
         "## What tells hits from other titles",
-        f"{doubt}A hit is a title of high popularity. One model of all the music's features gives "
+        f"{doubt}One model of all the music's features gives "
         f"an area under the ROC curve of {forecast['auc']:.2f} over five folds. Importance is how "
         "much of that is lost when a feature is shuffled among held-out titles; features that "
         "repeat each other share it. The last two columns are for the feature alone. "
@@ -127,7 +130,8 @@ def _method(dataset: CatalogueSpec, protocol: Protocol, results: HitScores) -> l
     return [
         " ".join(filter(None, data)),
         f"Scores are means over {protocol.splits} balanced halvings (seed {protocol.seed}), with "
-        "95% intervals. Chance is the min-F of the same predictions given to titles at random. "
+        "95% intervals, which are empty where there are too few artists to tell. Chance is the "
+        "min-F of the same predictions given to titles at random. "
         f"P-values come from {protocol.permutations:,} permutations a halving, and are corrected "
         f"for all {len(results.labels)} pairs of label and feature set. A label is found at "
         f"p ≤ {ALPHA}. This page is generated from the files beside it.",

@@ -5,8 +5,7 @@ from ast import literal_eval
 import pandas as pd
 
 from memorability.core.downloads.assets import fetch
-from memorability.hits.catalogue import Catalogue, popularity_labels, tag_labels, thirds
-from memorability.study.credits import parse_dates
+from memorability.hits.catalogue import Catalogue, Popularity, tag_labels
 from memorability.study.params.hits import CatalogueSpec
 
 # The table gives genres by number, and names only these two.
@@ -22,17 +21,18 @@ def load(dataset: CatalogueSpec) -> Catalogue:
         [_GENRE_NAMES.get(number, str(number)) for number in literal_eval(cell)]
         for cell in tracks["genres_all"]
     ]
+    popularity = Popularity("count of listens", tracks["listens"].to_numpy())
     labels = [
-        popularity_labels(thirds(tracks["listens"].to_numpy())),
+        popularity.labels,
         tag_labels("genre", genres),
         tag_labels("tag", [literal_eval(cell) for cell in tracks["tags"]]),
     ]
     return Catalogue(
         "FMA",
         pd.concat(labels, axis=1),
+        popularity,
         supplied=features.loc[tracks.index],
         ids=tracks.index.astype(str).tolist(),
-        counts=tracks["listens"].to_numpy(),
-        dates=parse_dates(tracks["date_created"].tolist()),
+        dates=pd.to_datetime(tracks["date_created"]).dt.strftime("%Y%m%d").to_numpy(float),
         titles=tracks["title"].tolist(),
     )

@@ -1,112 +1,136 @@
 """A user's own table of titles. docs/hits.md describes its columns."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from itertools import chain
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from memorability.audio.folders import SUFFIXES, audio_files
+from memorability.core.names import column_name
 from memorability.errors import InputError
-from memorability.hits.catalogue import Catalogue, TitleAudio, popularity_labels, tag_labels, thirds
+from memorability.hits.catalogue import Catalogue, Popularity, TitleAudio, tag_labels
 from memorability.hits.names import LEVELS
-from memorability.hits.sheet import (
-    audio_file,
-    catalogue_rows,
-    find_columns,
-    listing,
-    missing_column,
-)
-from memorability.study.credits import parse_dates, tag_keys
+from memorability.hits.sheet import find_columns, listing, missing_column, read_catalogue
+from memorability.study import groups
+from memorability.study.credits import tag_keys
 from memorability.study.params.hits import CatalogueSpec
-from memorability.study.tables.sheets import Row, column_name
+from memorability.study.tables.columns import Table
+from memorability.study.tags import audio_tags
 
 MAX_LABELS = 2_000
 MAX_FEATURES = 5_000
 # Past this, squared distances overflow.
 _LARGEST_FEATURE = 1e100
-# With fewer rows, the last may be their sum by chance.
-_FEWEST_SUMMED = 10
-_YES_OR_NO = dict.fromkeys(("true", "yes", "y"), 1) | dict.fromkeys(("false", "no", "n"), 0)
-_LEVEL_WORDS = (
-    {word: level for level, word in enumerate(LEVELS)},
-    _YES_OR_NO | {"hit": 1, "flop": 0},
-)
-_NAMING = ("id", "title", "artist", "file")
+# With fewer rows, the last may be their sum by chance, or their numbers a ranking.
+_FEWEST_ROWS = 10
+_RANK_NAME = re.compile(r"rank|position|plac(e|ing)|platz|(^|_|peak|chart|best)pos($|_)|(^|_)peak$")
+_COUNT_NAME = re.compile("popular|play|stream|view|listen|sale|score|rating|week")
 
 
 def load(dataset: CatalogueSpec) -> Catalogue:
-    remaining = catalogue_rows(dataset)
-    first = next(remaining)
-    columns = find_columns(first, dataset)
-    features = _feature_columns(first, dataset, columns)
-    tag_columns = {"genre": [columns.get("genre", "genre"), "genres"], "tag": ["tags"]}
-    named = [*columns.values(), "genres", "tags"]
-    others = sorted(first.cells.keys() - {"", *named, *features})
-    label_columns = [name for name in others if name.startswith("label_")]
-    _check_count(first, len(label_columns), MAX_LABELS, "labels")
-    rows, supplied, flags = _read(chain([first], remaining), named, features, label_columns)
+    table = read_catalogue(dataset)
+    columns = find_columns(table, dataset)
+    features = _feature_columns(table, dataset, columns)
+    relatives = {name for kind in groups.USUAL_COLUMNS.values() for name in kind}
+    others = sorted({*table.columns} - {*columns.values(), *features, *relatives, "genres", "tags"})
+    flags = [name for name in others if name.startswith("label_")]
+    unused = [name for name in others if name not in flags]
+    _check_count(table, len(flags), MAX_LABELS, "labels")
+    if "popularity" in columns and not (features or {"file", "lyrics"} & columns.keys()):
+        _propose_features(table, unused)
+    # Before any row goes, since a blank name may stand for the one above it.
+    related = _related(table, columns, features)
+    supplied = _complete(table, _features(table, features))
+    kept = table.cells.index.isin(supplied.index)
+    table = table.take(kept)
 
-    levels, counts = (
-        _popularity(rows, columns["popularity"]) if "popularity" in columns else (None, None)
-    )
+    popularity = _popularity(table, columns, dataset)
+    if popularity and dataset.lower_is_better is None:
+        _refuse_ranks(table, popularity)
+    tag_columns = {"genre": [columns.get("genre", "genre"), "genres"], "tag": ["tags"]}
     labels = pd.concat(
         [
-            *([] if levels is None else [popularity_labels(levels)]),
-            pd.DataFrame(flags, columns=[name.removeprefix("label_") for name in label_columns]),
-            *(tag_labels(kind, _tags(rows, names)) for kind, names in tag_columns.items()),
+            *([popularity.labels] if popularity else []),
+            pd.DataFrame(
+                {one.removeprefix("label_"): table.flags(one, required=True) == 1 for one in flags}
+            ).reset_index(drop=True),
+            *(tag_labels(kind, _tags(table, names)) for kind, names in tag_columns.items()),
         ],
         axis=1,
     )
-    _check_count(first, labels.shape[1], MAX_LABELS, "labels")
-    ids = [row.name(columns["id"]) for row in rows] if "id" in columns else None
-    return Catalogue(
-        str(first.path),
-        labels,
-        supplied=supplied,
-        ids=ids,
-        titles=_texts(rows, columns.get("title")),
-        lyrics=_texts(rows, columns.get("lyrics")),
-        artists=_texts(rows, columns.get("artist")),
-        counts=counts,
-        dates=_dates(rows, columns.get("year"), named=dataset.year != "year"),
-        recordings=_recordings(rows, columns.get("file"), ids),
-        shown=_shown(rows, columns),
-        columns=columns,
-        unused=[name for name in others if name not in label_columns],
+    _check_count(table, labels.shape[1], MAX_LABELS, "labels")
+    return replace(
+        _titles(table, columns, supplied),
+        labels=labels,
+        popularity=popularity,
+        related={kind: list(compress(keys, kept)) for kind, keys in related.items()},
+        dates=_dates(table, columns.get("year"), named=dataset.year != "year"),
+        unused=unused,
+        codings={
+            name: dict(zip(table.cells[name].str.casefold(), values.astype(str), strict=True))
+            for name, values in supplied.loc[:, supplied.isin([0, 1]).all()].items()
+        },
     )
 
 
 def load_new(dataset: CatalogueSpec, known: Catalogue) -> Catalogue:
     """New titles to score, with the `known` catalogue's features, their audio, or both."""
-    path = Path(str(dataset.table))
+    path = Path(dataset.tables[0])
     if path.is_dir() or path.suffix.lower() in SUFFIXES:
         return _audio_alone(path, known)
-    remaining = catalogue_rows(dataset)
-    first = next(remaining)
-    columns = find_columns(first, dataset, strict=False)
+    table = read_catalogue(dataset)
+    columns = find_columns(table, dataset, strict=False)
+    if not known.recordings:
+        columns.pop("file", None)
     wanted = [] if known.supplied is None else list(known.supplied)
-    lacking = [name for name in wanted if name not in first.cells]
-    audio = columns.get("file") if known.recordings else None
+    lacking, audio = [name for name in wanted if name not in table], "file" in columns
     if (lacking and lacking != wanted) or not (audio or len(lacking) < len(wanted)):
         needs = [f"the columns {listing(lacking)}"] if lacking else []
         needs += [f"a column {known.columns['file']}"] if known.recordings and not audio else []
         raise InputError(
-            f"{first.path}: to be scored it needs {' or '.join(needs)}, as in {known.name}. "
-            f"Its columns are: {listing(first.cells)}"
+            f"{path}: to be scored it needs {' or '.join(needs)}, as in {known.name}. "
+            f"Its columns are: {listing(table.columns)}"
         )
-    rows, supplied, _ = _read(
-        chain([first], remaining), columns.values(), [] if lacking else wanted, []
+    features = [] if lacking else wanted
+    # A few new songs may show only one of a column's two words.
+    for name in known.codings.keys() & features:
+        table.cells[name] = table.cells[name].str.casefold().replace(known.codings[name])
+    return replace(
+        _titles(table, columns, _features(table, features)),
+        popularity=_popularity(table, columns, dataset, required=False),
+        related=_related(table, columns, features),
     )
+
+
+def _titles(table: Table, columns: dict[str, str], supplied: pd.DataFrame) -> Catalogue:
+    """What a catalogue and a table of new songs have in common."""
+    texts = {
+        role: cells.tolist()
+        for role in ("id", "title", "artist", "file", "lyrics")
+        if role in columns and (cells := table.text(columns[role])).any()
+    }
+    ids = table.names(columns["id"], required=True).tolist() if "id" in columns else None
+    recordings = None
+    if "file" in columns:
+        files = table.files(columns["file"], required=True)
+        names = ids if ids and len(set(ids)) == len(ids) else texts["file"]
+        recordings = list(map(TitleAudio, names, map(table.place, files.index), files))
     return Catalogue(
-        str(first.path),
-        pd.DataFrame(index=range(len(rows))),
-        supplied=supplied,
-        recordings=_recordings(rows, audio, None),
-        shown=_shown(rows, columns),
+        str(table.path),
+        pd.DataFrame(index=range(len(table))),
+        supplied=supplied.reset_index(drop=True) if supplied.shape[1] else None,
+        ids=ids,
+        titles=texts.get("title"),
+        lyrics=texts.pop("lyrics", None),
+        recordings=recordings,
+        shown=pd.DataFrame({"row": table.cells.index} | texts),
+        columns=columns,
+        notes=table.notes,
     )
 
 
@@ -120,135 +144,144 @@ def _audio_alone(path: Path, known: Catalogue) -> Catalogue:
     return Catalogue(str(path), shown[[]], recordings=recordings, shown=shown)
 
 
-def _feature_columns(first: Row, dataset: CatalogueSpec, columns: dict[str, str]) -> list[str]:
-    free = [name for name in first.cells if name and name not in columns.values()]
-    if not dataset.features:
-        free = [name for name in free if name.startswith("feature_")]
+def _related(table: Table, columns: dict[str, str], features: list[str]) -> groups.Relations:
+    """Further columns of artists, such as their ids, are kept apart lest they be counted twice."""
+    named = {kind: columns[kind] for kind in ("artist", "album") if kind in columns}
+    credited = groups.table_relations(table, named, but={*table.columns} - {*named.values()})
+    further = groups.table_relations(table, but=[*columns.values(), *features])
+    files = table.files(columns["file"], required=True) if "file" in columns else []
+    return groups.merged(
+        credited,
+        groups.tag_relations(list(map(audio_tags, files))),
+        {f"further {kind}": keys for kind, keys in further.items()},
+    )
+
+
+def _feature_columns(table: Table, dataset: CatalogueSpec, columns: dict[str, str]) -> list[str]:
+    free = [name for name in table.columns if name not in columns.values()]
     chosen = set()
-    for given in dataset.features or ["*"]:
+    for given in dataset.features:
         pattern = "*".join(map(column_name, given.split("*")))
         if pattern == columns.get("popularity"):
             raise InputError(
-                f"{first.path}: {pattern} is the popularity, so it cannot be a feature"
+                f"{table.path}: {pattern} is the popularity, so it cannot be a feature"
             )
-        found = [
-            name for name in (free if "*" in pattern else first.cells) if fnmatchcase(name, pattern)
-        ]
-        if dataset.features and not (pattern and found):
-            raise missing_column(first, pattern, "features")
+        among = free if "*" in pattern else table.columns
+        if not (found := [name for name in among if fnmatchcase(name, pattern)]):
+            raise missing_column(table, pattern, "features")
         chosen.update(found)
-    _check_count(first, len(chosen), MAX_FEATURES, "features")
+    chosen = chosen or {name for name in free if name.startswith("feature_")}
+    _check_count(table, len(chosen), MAX_FEATURES, "features")
     return sorted(chosen)
 
 
-def _read(
-    table: Iterable[Row], named: Iterable[str], features: list[str], labels: list[str]
-) -> tuple[list[Row], pd.DataFrame | None, list[np.ndarray]]:
-    """The rows with their `named` cells, the features, and the labels."""
-    rows, flags, numbers = [], [], []
-    marks: dict[str, int] = {}
-    for row in table:
-        _check_decimal_marks(row, features, marks)
-        flags.append(np.array([row.flag(name) for name in labels], bool))
-        numbers.append(np.array([_feature(row, name) for name in features]))
-        # Hundreds of cells a row would take gigabytes as text.
-        rows.append(replace(row, cells={key: row.cells[key] for key in named if key in row.cells}))
-    supplied = np.stack(numbers)
-    _check_no_total(rows[-1], supplied, "features")
-    return rows, pd.DataFrame(supplied, columns=features) if features else None, flags
+def _propose_features(table: Table, unused: list[str]) -> None:
+    if numeric := replace(table, cells=table.cells[unused]).numeric_columns():
+        raise InputError(
+            f"{table.path}: no column describes the music. These hold numbers; leave out any that "
+            f"follow from success, such as playlists or weeks on a chart:\n"
+            f"  --features {listing(numeric).replace(', ', ',')}"
+        )
 
 
-def _check_count(first: Row, count: int, limit: int, what: str) -> None:
+def _features(table: Table, names: list[str]) -> pd.DataFrame:
+    values = table.features(names)
+    for name in values.columns[values.abs().max() > _LARGEST_FEATURE]:
+        cause = f"is beyond the limit of {_LARGEST_FEATURE:g}"
+        table.refuse(values[name].abs() > _LARGEST_FEATURE, name, cause)
+    _check_no_total(table, values, "features")
+    return values
+
+
+def _complete(table: Table, values: pd.DataFrame) -> pd.DataFrame:
+    """Nothing is filled in: which titles lack a value may itself go with popularity."""
+    if len(sparse := values.columns[values.isna().mean() > 0.5]):
+        if len(sparse) == values.shape[1]:
+            raise InputError(f"{table.path}: most rows have no value of {listing(sparse)}")
+        table.note(f"Left out, since most rows have no value: {listing(sparse)}.")
+    gaps = values.drop(columns=sparse).isna()
+    if (lacking := gaps.any(axis=1)).any():
+        cause = f"{lacking.sum():,} of {len(table):,} rows have no value of"
+        cause += f" {listing(gaps.columns[gaps.any()])}, first at {table.place(lacking.idxmax())}"
+        if lacking.mean() > 0.5:
+            raise InputError(f"{cause}. Name fuller columns with --features")
+        table.note(f"{cause}, and were left out.")
+    return values.loc[~lacking, gaps.columns]
+
+
+def _check_count(table: Table, count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise InputError(f"{first.path}: it has {count:,} {what}; the limit is {limit:,}")
+        raise InputError(f"{table.path}: it has {count:,} {what}; the limit is {limit:,}")
 
 
-def _check_decimal_marks(row: Row, columns: list[str], first_seen: dict[str, int]) -> None:
-    """Among decimal commas, 13.463 may be thousands, and would be read a thousand times too low."""
-    cells = "".join(row.cells[name] for name in columns)
-    for mark in ".,":
-        if mark in cells:
-            first_seen.setdefault(mark, row.line)
-    if len(first_seen) == 2:
-        raise row.error(
-            f"features are written with a point in row {first_seen['.']} and with a comma in row "
-            f"{first_seen[',']}; use one decimal mark, and no mark between thousands"
-        )
-
-
-def _check_no_total(last: Row, values: np.ndarray, what: str) -> None:
+def _check_no_total(table: Table, values: pd.DataFrame | pd.Series, what: str) -> None:
     """A spreadsheet's row of sums would pass for a title, and a very popular one."""
-    above, own = values[:-1], values[-1]
-    if len(above) >= _FEWEST_SUMMED and own.any() and np.allclose(own, above.sum(0), rtol=1e-4):
-        raise last.error(f"it holds the total of the {what} above it, and is no title; delete it")
+    own, sums = values.iloc[-1], values.iloc[:-1].sum()
+    if len(values) > _FEWEST_ROWS and np.any(own) and np.allclose(own, sums, rtol=1e-4):
+        cause = f"it holds the total of the {what} above it, and is no title; delete it"
+        raise table.error(values.index[-1], cause)
 
 
-def _feature(row: Row, column: str) -> float:
-    if (word := row.cells[column].lower()) in _YES_OR_NO:
-        return float(_YES_OR_NO[word])
-    value = row.number(column)
-    if abs(value) > _LARGEST_FEATURE:
-        raise row.error(f"{column} {value:g} is beyond the limit of {_LARGEST_FEATURE:g}")
-    return value
-
-
-def _popularity(rows: list[Row], column: str) -> tuple[np.ndarray, np.ndarray | None]:
-    """Each title's level, and its number where the column holds more than yes and no."""
-    for words in _LEVEL_WORDS:
-        if rows[0].text(column).casefold() in words:
-            return np.array([_level(row, column, words) for row in rows]), None
-    # 1.234 is a count in a column of counts, and a fraction in any other.
-    try:
-        counts = np.array([float(row.whole(column)) for row in rows])
-    except InputError:
-        counts = np.array([row.number(column) for row in rows])
-    _check_no_total(rows[-1], counts, column)
-    return thirds(counts), counts if len(np.unique(counts)) > len(LEVELS) else None
-
-
-def _level(row: Row, column: str, words: dict[str, int]) -> int:
-    word = row.text(column)
-    if word.casefold() not in words:
-        raise row.error(f"{column} {word!r} is not one of {', '.join(words)}, as the first is")
-    return words[word.casefold()]
-
-
-def _tags(rows: list[Row], columns: list[str]) -> list[set[str]]:
-    return [
-        {tag for name in columns if row.has(name) for tag in tag_keys(row.text(name))}
-        for row in rows
-    ]
-
-
-def _texts(rows: list[Row], column: str | None) -> list[str] | None:
-    texts = [row.text(column) if column and row.has(column) else "" for row in rows]
-    return texts if any(texts) else None
-
-
-def _dates(rows: list[Row], column: str | None, *, named: bool) -> np.ndarray | None:
-    if column is None:
+def _popularity(
+    table: Table, columns: dict[str, str], dataset: CatalogueSpec, *, required: bool = True
+) -> Popularity | None:
+    if (column := columns.get("popularity")) is None:
         return None
-    dates = parse_dates([row.cells[column] for row in rows])
-    if named and np.isnan(dates).all():
-        raise rows[0].error(
-            f"{column} {rows[0].cells[column]!r} holds no year of four digits, nor does any row; "
-            "write dates as 1999 or 1999-05-31"
+    cells, blank = table.cells[column].str.casefold(), table.missing(column) & (not required)
+    first = next(iter(cells[~blank]), "")
+    words: Sequence[str] = next((one for one in (LEVELS, ("flop", "hit")) if first in one), ())
+    if words:
+        cause = f"is not one of {', '.join(words)}, as the first is"
+        table.refuse(~blank & ~cells.isin(words), column, cause)
+        values = cells.map({word: level for level, word in enumerate(words)})
+    elif first.isalpha() and not table.missing(column).iloc[0]:
+        values, words = table.flags(column, required=required), ("no", "yes")
+    else:
+        # 1.234 is a count in a column of counts, and a fraction in any other.
+        try:
+            values = table.counts(column, required=required)
+        except InputError:
+            values = table.numbers(column, required=required)
+        _check_no_total(table, values, column)
+    zeros, ones = (values == 0), (values == 1).sum()
+    if dataset.lower_is_better and required and values.max() > 2 and zeros.sum() > 3 * max(ones, 1):
+        cause = "would be the best rank. For a title with no rank, write one past the last"
+        table.refuse(zeros, column, cause)
+    return Popularity(column, values.to_numpy(float), bool(dataset.lower_is_better), words)
+
+
+def _refuse_ranks(table: Table, popularity: Popularity) -> None:
+    """Ranks run evenly from 1. So may a score, and then only one for each place gives them away."""
+    values, column = np.sort(popularity.values), popularity.column
+    places, counts = np.unique(values, return_counts=True)
+    shaped = (
+        len(places) >= _FEWEST_ROWS
+        and places[0] == 1
+        and not (places % 1).any()
+        and np.abs(values / places[-1] - np.linspace(0, 1, len(values))).max() < 0.25
+        and len(places) > places[-1] / 2
+        and not (_COUNT_NAME.search(column) and np.ptp(counts) + places[-1] - len(places))
+    )
+    if shaped or (_RANK_NAME.search(column) and places[-1] > 1 and not popularity.words):
+        raise InputError(
+            f"{table.path}: {column} looks like a rank, from {places[0]:g} to {places[-1]:g}. Give "
+            "--lower-is-better if its least value is the best, or else --higher-is-better "
+            "(in params.yaml, lower_is_better: true or false)"
         )
-    return dates
 
 
-def _recordings(
-    rows: list[Row], column: str | None, ids: list[str] | None
-) -> list[TitleAudio] | None:
-    if column is None:
-        return None
-    names = ids if ids and len(set(ids)) == len(ids) else [row.text(column) for row in rows]
+def _tags(table: Table, columns: list[str]) -> list[set[str]]:
+    cells = [table.text(name) for name in columns]
     return [
-        TitleAudio(name, row.place, audio_file(row, column))
-        for name, row in zip(names, rows, strict=True)
+        {tag for one in row if one for tag in tag_keys(one)} for row in zip(*cells, strict=True)
     ]
 
 
-def _shown(rows: list[Row], columns: dict[str, str]) -> pd.DataFrame:
-    cells = {role: _texts(rows, columns[role]) for role in _NAMING if role in columns}
-    return pd.DataFrame({"row": [row.line for row in rows]} | cells)
+def _dates(table: Table, column: str | None, *, named: bool) -> np.ndarray | None:
+    if column is None:
+        return None
+    dates = table.dates(column)
+    if named and dates.isna().all():
+        cause = "holds no year of four digits, nor does any row; write dates as 1999 or 1999-05-31"
+        table.refuse(dates.isna(), column, cause)
+    return dates.to_numpy()

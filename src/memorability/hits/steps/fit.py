@@ -51,6 +51,6 @@ def sets_and_groups(
 ) -> tuple[Sets, Groups]:
     audio = read_audio(folder, catalogue)
     sets = musical_sets(catalogue, audio, tables)
-    features = [sets[name].values for name in ("generic", "supplied") if name in sets]
+    features = [sets[name].values for name in names.COMPARED if name in sets]
     songs = song_codes(catalogue, features, [] if audio is None else audio["recording"].tolist())
     return sets, Groups.of(catalogue, songs)

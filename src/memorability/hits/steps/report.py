@@ -16,7 +16,7 @@ def write_report(
     name: str, dataset: CatalogueSpec, protocol: Protocol, folder: Path, parts: Parts
 ) -> None:
     results = HitScores.read(folder)
-    views = memorability_and_views(dataset, protocol) if dataset.trials else None
+    views = memorability_and_views(dataset) if dataset.trials else None
     if views is not None:
         write_table(folder / "memorability", views)
     write_table(folder / "table10_1", tables.gains_table(results))

@@ -10,11 +10,14 @@ from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.hits import names
 from memorability.hits.catalogue import Catalogue
+from memorability.hits.copies import song_codes
 from memorability.hits.feature_sets import Sets
 from memorability.hits.forecast import Forecast
-from memorability.hits.names import NO_EVIDENCE
 from memorability.hits.scores import evidence
 from memorability.hits.sheet import listing
+
+# From this many new songs, their median shows a column in other units even inside the range.
+_FEWEST_FOR_A_MEDIAN = 5
 
 
 def score_new(
@@ -28,24 +31,64 @@ def score_new(
     if held_out.empty:
         raise InputError(f"{catalogue.name}: it has too few hits, or too few others, to score by")
     verdict = evidence(read_csv(folder / names.LABEL_SCORES, text=("label",)), sets)
-    is_hit = catalogue.labels[names.HIT].to_numpy()
-    probabilities = np.full(len(new.labels), is_hit.mean())
-    if verdict != NO_EVIDENCE:
-        shared, groups = {name: known[name] for name in sets}, held_out["group"].to_numpy()
-        rng = np.random.default_rng([seed, 0, 4])
-        with threadpool_limits(1):
-            forecast = Forecast(shared, is_hit, groups, np.ones(len(is_hit), bool), rng)
-            probabilities = forecast.probabilities(sets)
-    return new.identities.assign(
-        probability=probabilities.round(4),
-        verdict=verdict,
-        outside_range=_outside_range(catalogue.supplied, new.supplied),
+    is_hit, shared = catalogue.labels[names.HIT].to_numpy(), {name: known[name] for name in sets}
+    scored = new.identities.assign(probability=is_hit.mean(), verdict=verdict, outside_range="")
+    if catalogue.supplied is not None and new.supplied is not None:
+        outside, unlike = _beyond(catalogue.supplied, new.supplied)
+        scored["outside_range"] = [listing(outside.columns[row]) for row in outside.to_numpy()]
+        if verdict == names.LEARNT:
+            scored.loc[unlike, "verdict"] = names.UNLIKE
+            scored.loc[new.supplied.isna().any(axis=1), "verdict"] = names.INCOMPLETE
+    # A song of the catalogue is scored by a model that never saw its fold.
+    groups, folds = held_out[["group", "fold"]].to_numpy().T
+    songs, own = np.split(_songs_of_both(catalogue, shared, new, sets), [len(folds)])
+    fold_of = pd.Series(own).map(dict(zip(songs, folds, strict=True))).fillna(0)
+    if verdict == names.LEARNT:
+        scored["probability"] = np.nan
+        judged = fold_of[scored["verdict"] == names.LEARNT]
+        for fold, rows in judged.groupby(judged).groups.items():
+            rng = np.random.default_rng([seed, 0, 4])
+            with threadpool_limits(1):
+                forecast = Forecast(shared, is_hit, groups, folds != fold, rng)
+                scored.loc[rows, "probability"] = forecast.probabilities(sets, rows.to_numpy())
+    scored["in_catalogue"] = (fold_of > 0).astype(int)
+    if catalogue.popularity and new.popularity:
+        merits, least = new.popularity.merits, catalogue.popularity.merits[is_hit].min()
+        scored["hit"] = np.where(np.isnan(merits), np.nan, merits >= least)
+    return scored.round({"probability": 4})
+
+
+def _beyond(known: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """Which new values lie beyond the known ones, and which titles too far to be judged.
+
+    Far is a standard deviation, also of the logarithm: 200 s is little below 30,000 ms.
+    """
+    far = pd.DataFrame(False, new.index, new.columns)
+    positive = known.columns[known.min() > 0]
+    logs = [np.log(one[positive].where(one[positive] > 0)) for one in (known, new)]
+    for old, values in ((known, new), logs):
+        far[values.columns] |= (values < old.min() - old.std()) | (values > old.max() + old.std())
+    if len(new) >= _FEWEST_FOR_A_MEDIAN:
+        far.loc[
+            :, (new.median() < known.quantile(0.01)) | (new.median() > known.quantile(0.99))
+        ] = True
+    return far | (new < known.min()) | (new > known.max()), far.any(axis=1)
+
+
+def _songs_of_both(catalogue: Catalogue, known: Sets, new: Catalogue, sets: Sets) -> np.ndarray:
+    """Plain numbers as ids may only count each table's rows, so they match nothing."""
+    both = catalogue, new
+    ids = [*catalogue.ids, *new.ids] if catalogue.ids and new.ids else []
+    joined = Catalogue(
+        new.name,
+        pd.concat([one.labels[[]] for one in both]),
+        ids=None if all(map(str.isdigit, ids)) else ids,
+        titles=[title for one in both for title in one.titles or [""] * len(one.labels)],
+        related={"artist": [*catalogue.credits, *new.credits]},
     )
-
-
-def _outside_range(known: pd.DataFrame | None, new: pd.DataFrame | None) -> list[str] | str:
-    """Each new title's features that lie beyond all known ones, as they do in other units."""
-    if known is None or new is None:
-        return ""
-    outside = ((new < known.min()) | (new > known.max())).to_numpy()
-    return [listing(new.columns[row]) for row in outside]
+    features = [
+        np.nan_to_num(np.vstack([known[name].values, sets[name].values]))
+        for name in names.COMPARED
+        if name in sets
+    ]
+    return song_codes(joined, features)

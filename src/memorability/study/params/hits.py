@@ -12,21 +12,23 @@ _ASSETS = {
     "cal500": ("cal500/cal500.arff",),
 }
 # What a catalogue's columns can be. Each is a key of a data set and an option of the command.
-ROLES = ("id", "title", "artist", "popularity", "year", "genre", "lyrics", "file")
+ROLES = ("id", "title", "artist", "album", "popularity", "year", "genre", "lyrics", "file")
 _KEYS = {
-    "catalogue": {"table", "features", "extractors", *ROLES},
+    "catalogue": {"table", "features", "extractors", "lower_is_better", *ROLES},
     "ytmm": {"table", "trials", "extractors"},
 }
 
 
 class CatalogueSpec(Section):
     source: Literal["catalogue", "ytmm", "fma", "cal500"] = "catalogue"
-    table: UserPath | None = None
+    table: UserPath | tuple[UserPath, ...] | None = None
     trials: UserPath | None = None
     id: str = "id"
     title: str = "title"
     artist: str = "artist"
+    album: str = "album"
     popularity: str = "popularity"
+    lower_is_better: bool | None = None
     year: str = "year"
     genre: str = "genre"
     lyrics: str = "lyrics"
@@ -42,6 +44,12 @@ class CatalogueSpec(Section):
         if idle := sorted(self.model_dump(exclude_defaults=True).keys() - read - {"source"}):
             raise ValueError(f"{idle[0]} means nothing to the source {self.source}")
         return self
+
+    @property
+    def tables(self) -> list[str]:
+        return (
+            [self.table] if isinstance(self.table, str) else list(dict.fromkeys(self.table or ()))
+        )
 
     @property
     def module(self) -> str:
