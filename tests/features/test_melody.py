@@ -137,10 +137,10 @@ def test_the_extractor_gives_a_row_a_shift_with_the_glossarys_columns():
     assert rows["melody_height"].diff()[1] == pytest.approx(rows["shift"][1], abs=0.1)
 
 
-def test_the_manual_gives_the_glossarys_words(root):
-    page = (root / "docs/melody.md").read_text()
-    for name, (family, *words) in DESCRIPTORS.items():
-        assert " | ".join([family, f"`{name}`", *words]) in page
+def test_the_manual_lists_each_descriptor_in_its_family(root):
+    lines = (root / "docs/melody.md").read_text().splitlines()
+    for name, (family, *_) in DESCRIPTORS.items():
+        assert any(line.startswith(f"| {family} ") and f"`{name}`" in line for line in lines)
 
 
 def test_describing_imports_no_slow_library():

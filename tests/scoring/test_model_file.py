@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.text import Text
 from needs import need
 from safetensors.numpy import save_file
 from scoring.sounds import saved
-from signals import tune
+from signals import strongest_hz, tone, tune
 
 import memorability
 from memorability.audio.format import RATE
@@ -27,6 +28,7 @@ from memorability.models.evaluation.folds import assign_folds
 from memorability.scoring import output
 from memorability.scoring.loading import MODEL, load_model
 from memorability.scoring.model_file import save_model
+from memorability.scoring.scorer import Scorer
 from memorability.scoring.timeline import timeline
 from memorability.stages.datasets import dataset_of
 from memorability.stages.train import train
@@ -188,6 +190,17 @@ def test_a_model_of_whole_tracks_pools_as_its_study_did_and_names_its_target(tmp
     calmer, _ = memorability.compare(["11.wav", "0.wav"], model=model, out="page.html")
     assert (calmer.file, calmer.target) == ("0.wav", "calmness") and calmer.p_best > 0.9
     assert not re.search("memora|recogni", (tmp_path / "page.html").read_text(encoding="utf-8"))
+
+
+def test_an_encoder_of_a_higher_rate_hears_the_band_that_it_was_trained_on(tmp_path, monkeypatch):
+    trained(tmp_path, monkeypatch, {})
+    model, heard = load_model(tmp_path), []
+    scorer = Scorer(replace(model, tables={"melody": replace(model.tables["melody"], rate=48_000)}))
+    melody = scorer.extractors.loaded["melody"]
+    scorer.extractors.loaded["melody"] = lambda clip: heard.append(clip) or melody(clip)
+    sound = tone(15_000, 2, rate=48_000) + tone(440, 2, rate=48_000, peak=0.1)
+    scorer.score(saved(tmp_path / "a.wav", sound, 48_000))
+    assert strongest_hz(heard[0].samples, rate=heard[0].rate) == pytest.approx(15_000, abs=5)
 
 
 def test_any_regressor_is_refitted_as_in_cross_validation(tmp_path, monkeypatch):

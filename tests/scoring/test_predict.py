@@ -18,7 +18,6 @@ from signals import encode, tone, tune
 
 import memorability
 from memorability.audio import windows
-from memorability.audio.decode import decode
 from memorability.audio.format import RATE
 from memorability.cli import predict as command
 from memorability.errors import AssetError, AudioError
@@ -132,10 +131,9 @@ def test_false_alarms_are_not_called_familiarity():
     assert "familiar" not in output.caution(load_model())
 
 
-def test_a_jazz_track_is_judged(testdata, tmp_path):
-    ending = decode(testdata / "music/Kevin_MacLeod_-_Vibe_Ace.ogg", rate=RATE)[40 * RATE :]
-    [result] = memorability.predict(saved(tmp_path / "a.wav", ending))
-    assert result.percentile is not None and sum(one.unusual for one in result.windows) <= 1
+def test_real_music_is_judged(song, tmp_path):
+    [result] = memorability.predict(saved(tmp_path / "a.wav", song[: 15 * RATE]))
+    assert result.percentile is not None and not any(one.unusual for one in result.windows)
 
 
 def test_a_stings_interval_widens_as_the_table_says(song, tmp_path, root):

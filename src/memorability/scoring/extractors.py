@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memorability.audio.format import RATE, Origin
+from memorability.audio.full_band import full_band
 from memorability.audio.samples import Audio
 from memorability.errors import AssetError, InputError
 from memorability.features.extraction.base import KEYS, Clip
@@ -46,10 +48,12 @@ class Extractors:
             for name, options in self.options.items()
         }
 
-    def rows(self, clip: Audio) -> Rows:
+    def rows(self, clip: Audio, origin: Origin | None) -> Rows:
         found = {}
         for name, extractor in self.loaded.items():
-            rows = extractor(Clip("", {0: clip}))
+            rate = self.tables[name].rate if origin else RATE
+            samples = full_band(origin, rate) if origin and rate > RATE else clip
+            rows = extractor(Clip("", {0: samples}, rate))
             if self.tables[name].weights not in (None, rows.attrs.get("weights")):
                 raise self._other_weights(name)
             plain = rows[is_clean(rows)]
@@ -86,10 +90,9 @@ def _to_run(table: Table, depth: int) -> dict[str, Any]:
     options: dict[str, Any] = {**table.options, "max_shift": 0}
     if depth and "layers" in options:
         options["layers"] = depth
-    if (
-        table.revision
-        and "@" not in (name := options.get("encoder", "@"))
-        and not Path(name).is_dir()
-    ):
-        options["encoder"] += f"@{table.revision}"
+    if options["kind"] in ("whisper", "encoder"):
+        name = options["encoder"]
+        options["bfloat16"] = True  # where the processor has it
+        if table.revision and "@" not in name and not Path(name).is_dir():
+            options["encoder"] += f"@{table.revision}"
     return options

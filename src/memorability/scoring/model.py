@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memorability.audio.format import Fit
+from memorability.audio.format import RATE, Fit
 from memorability.errors import InputError
 from memorability.models.layer_kernels import KernelSum
 from memorability.scoring.reasons import Surrogate
@@ -33,12 +33,13 @@ class About:
 
 @dataclass(frozen=True)
 class Table:
-    """An extractor. `options` are its entry in params.yaml."""
+    """An extractor. `options` are its entry in params.yaml, and `rate` is what it heard."""
 
     options: dict[str, Any]
     width: int
     revision: str | None = None
     weights: str | None = None
+    rate: int = RATE
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from memorability.audio.format import CLIP_SECONDS
+from memorability.audio.format import CLIP_SECONDS, Origin
 from memorability.audio.windows import Piece, pieces
 from memorability.errors import AudioError, InputError
 from memorability.features.extraction.clips import TrackMean
@@ -47,8 +47,9 @@ class Scorer:
         self.extractors = Extractors(model, encoder)
 
     @_one_blas_thread()
-    def hear(self, piece: Piece) -> Heard:
-        rows = self.extractors.rows(piece.clip)
+    def hear(self, piece: Piece, origin: Origin | None = None) -> Heard:
+        """With the piece's `origin`, an encoder of a higher rate hears all of its band."""
+        rows = self.extractors.rows(piece.clip, origin)
         values = self._values(rows, piece.sound_s)
         # A window lies further out than the mean of many, so a model of tracks judges only that.
         unusual = self.model.about.unit == "clip" and self._is_beyond(rows)
@@ -106,7 +107,7 @@ class Scorer:
         about = self.model.about
         # One at a time: a CPU gains nothing from a batch, and loses its cache.
         for piece in pieces(path, hop_s=hop_s, engine=about.rubberband, fit=about.fit):
-            yield self.hear(piece)
+            yield self.hear(piece, Origin(path, *piece[:2], about.fit, about.rubberband))
 
     def _values(self, rows: Rows, sound_s: float) -> dict[str, float]:
         values = {}

@@ -15,11 +15,11 @@ from scipy.sparse import eye_array, kron
 
 from memorability.audio import clip, copies
 from memorability.audio.decode import audio_files, decode
-from memorability.audio.format import CLIP_SECONDS, LONGEST_S, RATE
+from memorability.audio.format import CLIP_SECONDS, LONGEST_S, RATE, Origin
 from memorability.audio.samples import Audio
 from memorability.audio.windows import Piece
 from memorability.core.guard import Guard
-from memorability.core.names import NUMBER, writable
+from memorability.core.names import column_name, writable
 from memorability.core.progress import progress
 from memorability.core.tables import to_csv
 from memorability.errors import AudioError, InputError
@@ -27,8 +27,8 @@ from memorability.features.extraction.base import resample
 from memorability.features.handcrafted import tempo
 from memorability.scoring.api import OnError
 from memorability.scoring.scorer import Scorer
-from memorability.study.manifest import Entry, clip_rows, open_manifest
-from memorability.study.tables.sheets import column_name
+from memorability.study.manifest import Entry, open_manifest
+from memorability.study.tables.columns import Table
 
 MEASURED = ["tempo", "loudness"]
 # The sets' means differ by at most this many of the pool's SDs, the usual bound for balance.
@@ -138,23 +138,22 @@ def _read_pool(pool: Path, match: list[str]) -> tuple[list[Entry], pd.DataFrame]
             Entry(writable(one.as_posix()), str(pool / name), pool / name)
             for one, name in zip(ids, names, strict=True)
         ]
-        rows, columns = [], []
+        table, columns = Table(pool, ",", pd.DataFrame(index=names)), []
     else:
-        manifest, rows = open_manifest(pool), list(clip_rows(pool))
+        manifest = open_manifest(pool)
+        entries, table = manifest.entries, manifest.table
         kept = {*manifest.others, "group", "views", "country", *match}
-        entries, columns = manifest.entries, [one for one in manifest.columns if one in kept]
+        columns = [name for name in table.columns if name in kept]
     if absent := [name for name in match if name not in MEASURED + columns]:
         known = ", ".join(dict.fromkeys(MEASURED + columns))
         raise InputError(f"{pool}: it has no column {absent[0]} to match on, only {known}")
     if bare := next((one for one in entries if not one.file), None):
         raise InputError(f"{bare.place}: it needs a file")
-    given = pd.DataFrame(index=range(len(entries)))
-    for name in columns:
-        given[name] = cells = [row.text(name) if row.has(name) else "" for row in rows]
-        numbers = sum(bool(NUMBER.fullmatch(cell.replace(",", "."))) for cell in cells)
-        if name in match and 2 * numbers > sum(map(bool, cells)):
-            given[name] = [row.number(name) for row in rows]
-    return entries, given
+    given = pd.DataFrame({name: table.text(name) for name in columns}, table.cells.index)
+    for name in given.columns.intersection(match):
+        if given[name][~table.missing(name)].str.fullmatch(r"[-+\d.,% ]+").mean() > 0.5:
+            given[name] = table.numbers(name, required=True)
+    return entries, given.reset_index(drop=True)
 
 
 def _described(entry: Entry, scorer: Scorer, folder: Path) -> dict[str, Any]:
@@ -166,7 +165,8 @@ def _described(entry: Entry, scorer: Scorer, folder: Path) -> dict[str, Any]:
         start_s = round((start_s + end_s - CLIP_SECONDS) / 2, 2)
         end_s = start_s + CLIP_SECONDS
     played = clip.prepare(clip.cut(samples, start_s, end_s, name=entry.place), name=entry.place)
-    window = scorer.hear(Piece(0, CLIP_SECONDS, played)).window
+    origin = Origin(entry.file, start_s, end_s, "stretch")
+    window = scorer.hear(Piece(0, CLIP_SECONDS, played), origin).window
     return {
         "clip_id": entry.clip_id,
         "file": Path(os.path.relpath(entry.file.resolve(), folder.resolve())).as_posix(),

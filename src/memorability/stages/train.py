@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memorability.audio.format import CLIP_SECONDS
+from memorability.audio.format import CLIP_SECONDS, RATE
 from memorability.core.checksums import checksums
 from memorability.core.files import read_json
 from memorability.core.own_code import source_files
@@ -160,7 +160,8 @@ def _surroundings(data: Dataset, predictors: list[Predictor]) -> Surroundings:
 
 def _table(file: Path, options: Any, width: int) -> Table:
     about = FeatureTable.read(file).origin
-    return Table(options.model_dump(), width, about.get("revision"), about.get("weights"))
+    revision, weights, rate = about.get("revision"), about.get("weights"), about.get("rate", RATE)
+    return Table(options.model_dump(), width, revision, weights, int(rate))
 
 
 def _places(params: Params, runs: dict[str, Run]) -> dict[str, str]:
