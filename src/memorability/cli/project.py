@@ -41,7 +41,7 @@ def init(
     rater: Annotated[
         str | None, typer.Option(help="The raters' column, in a table with a row for each rating.")
     ] = None,
-    preset: Annotated[list[str] | None, typer.Option(help="full, paper or quick.")] = None,
+    preset: Annotated[list[str] | None, typer.Option(help="full, light, paper or quick.")] = None,
 ) -> None:
     """Make a project, for the paper's YTMM clips or for your own."""
     tables = trials, first_hearings, schedule
@@ -73,4 +73,6 @@ def run(
 
     for note in upgrade():
         typer.echo(note, err=True)
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", "--cores", cores, *context.args])
+    # An option that takes several values must not come last, where it would swallow a target.
+    ours = ["--logger", "memorability", "--cores", cores]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *ours, *context.args])

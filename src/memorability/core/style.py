@@ -1,10 +1,12 @@
 """The one plot style, and figure files whose bytes depend on their content alone."""
 
+import math
 import textwrap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from matplotlib import style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -32,6 +34,13 @@ def new_figure(width: float = 7.0, height: float = 4.0) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def new_panels(count: int, width: float = 3.2, height: float = 3.2) -> tuple[Figure, list[Axes]]:
+    """A figure of so many panels, each of this size, three to a row."""
+    columns, rows = min(count, 3), math.ceil(count / 3)
+    figure = new_figure(max(4.5, width * columns), height * rows)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
 def save_figure(
     draw: Callable[[], Figure], stem: Path, suffixes: Iterable[str] = (".png", ".pdf")
 ) -> None:
@@ -41,6 +50,7 @@ def save_figure(
         for suffix in suffixes:
             with replacing(stem.with_name(stem.name + suffix)) as scratch:
                 figure.savefig(scratch, metadata=_UNDATED.get(suffix))
+            figure.set_layout_engine(None)  # laying it out takes as long as drawing it
 
 
 def footnote(figure: Figure, text: str) -> None:

@@ -1,8 +1,10 @@
 """The tables that we write: CSV for programs, and Markdown and LaTeX for people."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -20,6 +22,15 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
 }
+# The usual width of a digit, a point or a sign, with a little to spare.
+_CHARACTER_EM = 0.5
+
+
+class Noted(NamedTuple):
+    """A table as people read it, with the sentences that stand below it."""
+
+    table: pd.DataFrame
+    notes: Sequence[str] = ()
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -44,11 +55,36 @@ def read_csv(path: Path, *, text: tuple[str, ...] = ("clip_id",)) -> pd.DataFram
     )
 
 
-def write_table(stem: Path, table: pd.DataFrame, *, decimals: int = 4) -> None:
-    """Write `stem` with the suffixes .csv, .md and .tex."""
+def write_table(
+    stem: Path,
+    table: pd.DataFrame,
+    *,
+    shown: Noted | None = None,
+    printed: Noted | None = None,
+    decimals: int = 4,
+) -> None:
+    """Write .csv, .md and .tex. People get `shown`, and one column of a paper gets `printed`."""
+    shown = shown or Noted(table)
+    notes = "".join(f"- {escape_markdown(note)}\n" for note in shown.notes)
+    markdown = to_markdown(shown.table, decimals=decimals) + (notes and f"\n{notes}")
+    latex = to_latex(*printed or shown, decimals=decimals, one_column=bool(printed))
     write_csv(Path(f"{stem}.csv"), table)
-    write_text(Path(f"{stem}.md"), to_markdown(table, decimals=decimals))
-    write_text(Path(f"{stem}.tex"), to_latex(table, decimals=decimals))
+    write_text(Path(f"{stem}.md"), markdown)
+    write_text(Path(f"{stem}.tex"), latex)
+
+
+def number(value: float, decimals: int = 2, sign: str = "") -> str:
+    return "" if pd.isna(value) else f"{value:{sign}z.{decimals}f}"
+
+
+def ranged(value: float, low: float, high: float, decimals: int = 3, sign: str = "") -> str:
+    """A value with its interval. Only a lack of groups leaves a value without one."""
+    middle, *ends = (number(one, decimals, sign) for one in (value, low, high))
+    return middle and f"{middle} ({' to '.join(ends) if all(ends) else 'too few groups'})"
+
+
+def p_text(p_value: float) -> str:
+    return "<0.001" if p_value < 0.001 else number(p_value, 3)
 
 
 def escape_markdown(text: str) -> str:
@@ -62,19 +98,37 @@ def to_markdown(table: pd.DataFrame, *, decimals: int = 4) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
-def to_latex(table: pd.DataFrame, *, decimals: int = 4) -> str:
-    """A `tabular` that needs the booktabs package."""
-    header, *body = (
-        " & ".join(map(_escape_latex, row)) + r" \\" for row in _cells(table, decimals)
-    )
-    alignment = "".join("r" if numeric else "l" for numeric in _numeric(table))
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+def to_latex(
+    table: pd.DataFrame, notes: Sequence[str] = (), *, decimals: int = 4, one_column: bool = False
+) -> str:
+    """A `tabular` that needs the booktabs package. A named index heads blocks of rows.
+
+    For `one_column`, the first column wraps in the width that the others leave of the line.
+    """
+    cells = list(_cells(table, decimals))
+    header, *rows = (" & ".join(map(_escape_latex, row)) + r" \\" for row in cells)
+    alignment, opening = "".join("r" if one else "l" for one in _numeric(table)), ""
+    if one_column:
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)][1:]
+        taken_em = sum(_CHARACTER_EM * width + 0.8 for width in widths)
+        alignment = rf"@{{}}p{{\dimexpr\linewidth-{taken_em:.1f}em}}{'r' * len(widths)}@{{}}"
+        opening = r"\begingroup\footnotesize\setlength{\tabcolsep}{0.4em}\noindent" + "\n"
+        rows = [rf"\raggedright\hangindent=1em {row}" for row in rows]
+    body = [] if table.index.name else [r"\midrule", *rows]
+    for name in table.index.unique() if table.index.name else ():
+        heading = rf"\raggedright\itshape {_escape_latex(name)}"
+        body += [r"\midrule", rf"\multicolumn{{{table.shape[1]}}}{{@{{}}p{{\linewidth}}@{{}}}}"]
+        body += [rf"{{{heading}}} \\", *compress(rows, table.index == name)]
+    lines = [rf"{opening}\begin{{tabular}}{{{alignment}}}", r"\toprule", header, *body]
+    lines += [r"\bottomrule", r"\end{tabular}"]
+    lines += [rf"\par{{\scriptsize\raggedright {_escape_latex(note)}\par}}" for note in notes]
+    return "\n".join([*lines, *[r"\par\endgroup"] * one_column, ""])
 
 
 def _escape_latex(text: str) -> str:
-    """Two hyphens, as in some YouTube ids, would be set as a dash."""
-    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(str.maketrans(_LATEX)))
+    """Two hyphens, as in some YouTube ids, would be set as a dash, and a minus as a hyphen."""
+    text = " ".join(text.split()).translate(str.maketrans(_LATEX))
+    return re.sub(r"(?<![^ (])-(?=\d+\.\d)", "$-$", re.sub("-(?=-)", "-{}", text))
 
 
 def _numeric(table: pd.DataFrame) -> list[bool]:
@@ -85,10 +139,6 @@ def _cells(table: pd.DataFrame, decimals: int) -> Iterable[list[str]]:
     yield [str(name) for name in table.columns]
     for row in table.itertuples(index=False):
         yield [
-            ""
-            if pd.isna(cell)
-            else f"{cell:z.{decimals}f}"
-            if pd.api.types.is_float(cell)
-            else str(cell)
+            number(cell, decimals) if pd.isna(cell) or pd.api.types.is_float(cell) else str(cell)
             for cell in row
         ]

@@ -1,15 +1,16 @@
 """The tables and figures of the results page. Quick to import.
 
-Each is a module of `tables` or `figures` with a function `build(results)`, and a caption of the
-same name in workflow/report. The caption opens with its `title`, its `position` on the page and,
-if a study may lack its data, what it `needs`.
+Each has a caption NAME.rst in workflow/report, which opens with its `title` and its `position` on
+the page. It may add what it `needs` of a study, and its `number` in the paper. It is made by
+`build(results)` in the module NAME of `tables` or `figures`, or by the function NAME of the
+`module` that the caption names.
 """
 
 import importlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 from memorability.errors import InputError
 from memorability.resources import project_file
@@ -21,20 +22,27 @@ _FIELD = re.compile(r"^\.\. (\w+): (.*)\n", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Item:
-    kind: str
     name: str
     caption_file: Path
     caption: str
+    module: str
     title: str
     position: str
     needs: str | None = None
+    number: str | None = None
 
     @property
-    def module(self) -> str:
-        return f"report.{self.kind}.{self.name}"
+    def kind(self) -> str:
+        return self.module.partition(".")[0]
 
-    def load(self) -> ModuleType:
-        return importlib.import_module(f"memorability.{self.module}")
+    def build(self, results: Any) -> Any:
+        module = importlib.import_module(f"memorability.report.{self.module}")
+        return (getattr(module, "build", None) or getattr(module, self.name))(results)
+
+
+def has_recipe(params: Params) -> bool:
+    """Whether a study runs the paper's recipe, and so takes the paper's numbering."""
+    return "handcrafted" in params.features
 
 
 def contents(params: Params) -> list[Item]:
@@ -43,25 +51,33 @@ def contents(params: Params) -> list[Item]:
         None: True,
         "schedule": params.data.schedule,
         "trials": params.data.trials,
+        "ratings": params.data.ratings,
         "intervals": params.data.trials and has_intervals(Path(params.data.trials)),
+        "recipe": has_recipe(params),
         "sweep": params.selection.experiments,
         "audit": params.audit.experiments,
         "first hearings": params.data.first_hearings,
         "targets": len(set(map(params.target_of, params.experiments))) > 1,
         "best targets": params.recommended[1:],
         "pairs": params.pairs,
+        "shap": params.explain.experiment,
         "more shap": params.explain.also,
         "best": BEST in params.experiments,
     }
-    modules = sorted(Path(__file__).parent.glob("*s/[!_]*.py"))
-    items = sorted(map(_item, modules), key=lambda item: float(item.position))
-    return [item for item in items if has[item.needs]]
+    return [item for item in sorted(_items(), key=lambda i: float(i.position)) if has[item.needs]]
 
 
-def _item(module: Path) -> Item:
-    file = project_file(f"workflow/report/{module.stem}.rst")
-    text = file.read_text(encoding="utf-8") if file.is_file() else ""
-    fields = dict(_FIELD.findall(text))
-    if not {"title", "position"} <= fields.keys():
-        raise InputError(f"{module} needs the caption {file}, with a title and a position")
-    return Item(module.parent.name, module.stem, file, _FIELD.sub("", text).lstrip(), **fields)
+def _items() -> list[Item]:
+    files = sorted(Path(__file__).parent.glob("*s/[!_]*.py"))
+    modules, items = [f"{file.parent.name}.{file.stem}" for file in files], []
+    for file in sorted(project_file("workflow/report").glob("*.rst")):
+        text = file.read_text(encoding="utf-8")
+        fields = {"module": one for one in modules if one.endswith(f".{file.stem}")}
+        fields |= dict(_FIELD.findall(text))
+        if {"module", "title", "position"} <= fields.keys():
+            items.append(Item(file.stem, file, _FIELD.sub("", text).lstrip(), **fields))
+    for file, module in zip(files, modules, strict=True):
+        if module not in {item.module for item in items}:
+            caption = project_file(f"workflow/report/{file.stem}.rst")
+            raise InputError(f"{file} needs the caption {caption}, with a title and a position")
+    return items

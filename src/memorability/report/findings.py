@@ -1,6 +1,8 @@
-"""The findings that open the results page. Every number in them is read from a table."""
+"""The findings that open the results page."""
 
 from memorability.core.tables import escape_markdown
+from memorability.models.evaluation.metrics import judge
+from memorability.report.contents import has_recipe
 from memorability.report.results import Results
 from memorability.study.measures.recognition import best_in_both
 from memorability.study.params.study import BEST
@@ -8,7 +10,7 @@ from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION
 
 
 def findings(results: Results) -> list[str]:
-    """Up to five sentences, as the study's data allow."""
+    """A sentence for each target, and others as the study's data allow."""
     params, sentences = results.params, []
     if params.data.trials:
         halves = results.consistency.set_index("measure")["value"]["split_half"]
@@ -16,44 +18,35 @@ def findings(results: Results) -> list[str]:
             "Two random halves of the listeners' answers agree on which clips are remembered, "
             f"with a Spearman rank correlation of {halves:.2f}."
         )
-    if rival := BEST in params.experiments and params.rival_of(BEST):
+    for name in params.recommended:
+        apart = "; this is another target than the paper's" * bool(results.paper and name != BEST)
+        sentences.append(f"{_claim(results, name, 'the recommended model')}{apart}.")
+    if rival := has_recipe(params) and params.recommended and params.rival_of(BEST):
         published = results.paper.get("experiments", {}).get(rival, {}).get("spearman")
-        stand_ins = ", here with stand-ins," * ("stand-in" in results.runs[rival].components)
-        beside = f", where the paper reports {published:.2f}" if published else ""
-        method = results.runs[rival].method
-        sentences.append(
-            f"The paper's recipe ({method}){stand_ins} predicts {_scores(results, rival)}{beside}."
-        )
-    if BEST in params.experiments:
-        sentences.append(
-            f"On held-out clips the recommended model predicts {_scores(results, BEST)}."
-        )
+        stand_ins = ", here with stand-ins" * bool(results.stand_ins(rival))
+        recipe = f"the paper's recipe ({results.runs[rival].method}{stand_ins})"
+        beside = f"; the paper reports {published:.2f}" if published else ""
+        sentences.append(f"{_claim(results, rival, recipe)}{beside}.")
     if params.data.first_hearings:
-        sentences.append(_false_alarms(results))
-    if further := params.recommended[1:]:
-        listed = " and ".join(_scores(results, name) for name in further)
+        clips, (stay, top) = results.clips, best_in_both(results.clips)
         sentences.append(
-            f"The recommended model predicts {listed}; these are other targets, so their figures "
-            "cannot be compared with those above."
+            f"Listeners also call {clips[FALSE_ALARMS].mean():.0%} of first hearings a repeat, and "
+            f"once these false alarms are subtracted, {stay} of the {top} clips with the best "
+            f"score are among the {top} best by {RECOGNITION}."
         )
     return list(map(escape_markdown, sentences))
 
 
-def _false_alarms(results: Results) -> str:
-    clips, (stay, top) = results.clips, best_in_both(results.clips)
-    return (
-        f"Listeners also call {clips[FALSE_ALARMS].mean():.0%} of first hearings a repeat, and "
-        f"once these false alarms are subtracted, {stay} of the {top} clips with the best score "
-        f"are among the {top} best by {RECOGNITION}."
-    )
-
-
-def _scores(results: Results, name: str) -> str:
-    table = results.table(
-        "table3" if results.runs[name].target == results.target.name else "targets"
-    )
-    row = table.set_index("experiment").loc[name]
-    return (
-        f"{results.params.target_of(name).label} at a Spearman of {row['spearman']:.2f} "
-        f"(95% interval {row['ci_low']:.2f} to {row['ci_high']:.2f})"
-    )
+def _claim(results: Results, name: str, model: str) -> str:
+    predictions, label = results.predictions[name], results.params.target_of(name).label
+    score = judge(predictions, results.groups)
+    if not score.is_told:
+        count = results.groups[predictions["clip_id"]].nunique()
+        return (
+            f"There are too few artists or other groups of clips ({count}) to tell how well "
+            f"{model} predicts {label}"
+        )
+    figure = f"a Spearman of {score.value:z.2f} (95% interval {score.low:z.2f} to {score.high:z.2f})"
+    if score.low > 0:
+        return f"On held-out clips {model} predicts {label} at {figure}"
+    return f"On {label}, {model} cannot be told from noise, at {figure}"

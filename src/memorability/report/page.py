@@ -3,12 +3,9 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from string import ascii_lowercase
 
-import pandas as pd
-
-from memorability.core.tables import escape_markdown, to_markdown
-from memorability.report.contents import Item, contents
+from memorability.core.tables import escape_markdown
+from memorability.report.contents import Item, contents, has_recipe
 from memorability.report.findings import findings
 from memorability.report.results import Results
 from memorability.study.notes import study_notes
@@ -16,21 +13,22 @@ from memorability.study.notes import study_notes
 
 def results_page(results: Results, sections: Mapping[str, Path]) -> str:
     """`sections` are other pages, by their folder as seen from this one."""
-    items, others = contents(results.params), []
-    for folder, file in sections.items():
-        others.append(nested(file.read_text(encoding="utf-8"), folder))
-    label = escape_markdown(results.target.label)
-    own = [
-        f"## {item.title.format(target=label)}\n\n{item.caption}\n{_body(item, results)}"
-        for item in items
-    ]
+    absent = {item: results.why_absent(item) for item in contents(results.params)}
+    own = [_section(item, results) for item, why in absent.items() if not why]
+    others = [nested(file.read_text(encoding="utf-8"), folder) for folder, file in sections.items()]
+    unexplained = set(results.params.explain.also) - set(results.more_shap)
+    notes = [*study_notes(results.params), *dict.fromkeys(filter(None, absent.values()))]
+    notes += [f"Left unexplained: {', '.join(sorted(unexplained))}."] * bool(unexplained)
     parts = [
         f"# Results: {escape_markdown(results.params.data.name)}\n",
+        # A reproduction opens with what came back, and any other study with its own table.
+        *([] if results.paper else [own.pop(0), "## Findings\n"]),
         "".join(f"- {sentence}\n" for sentence in findings(results)),
         _introduction(results),
+        "".join(f"- {escape_markdown(note)}\n" for note in notes),
         _table_of_contents([*own, *others]),
     ]
-    return "\n".join(parts + own + others)
+    return "\n".join(filter(None, parts + own + others))
 
 
 def _table_of_contents(sections: list[str]) -> str:
@@ -41,9 +39,9 @@ def _table_of_contents(sections: list[str]) -> str:
 
 
 def _introduction(results: Results) -> str:
-    params, used = results.params, results.table("table3")["n"].iloc[0]
+    params = results.params
     text = (
-        f"The workflow writes this page; do not edit it. {used} of the manifest's "
+        f"The workflow writes this page; do not edit it. {results.n} of the manifest's "
         f"{len(results.entries)} clips have audio features. All models share {params.cv.folds} "
         f"shuffled folds, drawn {params.cv.repeats} times from seed {params.seed}. Each table is "
         "also in [tables](tables) as CSV and LaTeX, and each figure in [figures](figures) as PDF.\n"
@@ -51,31 +49,17 @@ def _introduction(results: Results) -> str:
     if results.paper:
         source = escape_markdown(results.paper["source"])
         text += f"\nThe trials and the columns marked as the paper's are from {source}.\n"
-    if notes := study_notes(params):
-        text += "\n" + "".join(f"- {escape_markdown(note)}\n" for note in notes)
     return text
 
 
-def _body(item: Item, results: Results) -> str:
-    """A table's module may have a function `readable`, which gives its form on this page."""
-    if item.kind == "figures":
-        return f"![{item.name}](figures/{item.name}.png)\n"
-    readable = getattr(item.load(), "readable", lambda table: table)
-    return with_footnotes(readable(results.table(item.name)))
-
-
-def with_footnotes(table: pd.DataFrame) -> str:
-    """A table whose long `components` cells become letters, spelt out below it."""
-    if "components" not in table:
-        return to_markdown(table)
-    parts = list(table["components"].dropna().unique())
-    if len(parts) == 1 and table["components"].notna().all():
-        body = to_markdown(table.drop(columns="components"))
-        return f"{body}\nParts: {escape_markdown(parts[0])}.\n"
-    letters = {part: ascii_lowercase[i % 26] * (1 + i // 26) for i, part in enumerate(parts)}
-    short = table.assign(components=table["components"].map(letters))
-    notes = "".join(f"- ({letter}) {escape_markdown(part)}\n" for part, letter in letters.items())
-    return f"{to_markdown(short.rename(columns={'components': 'parts'}))}\n{notes}"
+def _section(item: Item, results: Results) -> str:
+    title = item.title.format(target=escape_markdown(results.target.label))
+    numbered = f"{item.number}: {title}" if item.number and has_recipe(results.params) else title
+    body = f"![{item.name}](figures/{item.name}.png)\n"
+    if item.kind == "tables":
+        file = next(one for one in results.files.tables if one.name == f"{item.name}.md")
+        body = file.read_text(encoding="utf-8")
+    return f"## {numbered[0].upper()}{numbered[1:]}\n\n{item.caption}\n{body}"
 
 
 def nested(page: str, folder: str) -> str:

@@ -5,42 +5,50 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow.parquet as pq
 from pydantic import BaseModel
 
 from memorability.core.files import read_json
 from memorability.core.tables import read_csv
-from memorability.features.extraction.base import KEYS
-from memorability.models.evaluation.comparison import Comparison
 from memorability.models.evaluation.dataset import read_clips
-from memorability.study.inputs import study_entries, study_first_hearings, study_trials
+from memorability.models.evaluation.metrics import judge
+from memorability.report.contents import Item
+from memorability.study.inputs import study_entries, study_trials
 from memorability.study.manifest import Entry
-from memorability.study.measures import recognition
-from memorability.study.params.runs import Run, all_runs, baseline
+from memorability.study.params.runs import Run, all_runs
 from memorability.study.params.study import Params
-from memorability.study.params.targets import SCORE, Target
+from memorability.study.params.targets import Target
 from memorability.study.trials import read_schedule
+
+NO_SKILL = "A model that cannot be told from noise is not explained."
 
 
 class Files(BaseModel):
-    """The inputs of the report's rules."""
+    """The inputs of the report's rules. A study without the paper's recipe lacks the last three."""
 
     labels: Path
     folds: Path
     consistency: Path
+    ceilings: Path
     predictions: list[Path]
     audits: list[Path]
     checks: list[Path]
-    shap: Path
     more_shap: list[Path]
-    handcrafted: Path
-    mood: Path
     tables: list[Path] = []
+    shap: list[Path]
+    handcrafted: list[Path]
+    mood: list[Path]
 
 
 class Results:
     def __init__(self, params: Params, **files: Any) -> None:
         self.params, self.files = params, Files(**files)
+        self.runs: dict[str, Run] = all_runs(params)
+        self.clips = read_clips(self.files.labels, self.files.folds)
+        self.groups = self.clips.set_index("clip_id")["group"]
+        self.consistency = read_csv(self.files.consistency)
+        self.ceilings = read_csv(self.files.ceilings, text=("target",))
+        self.checks = {file.stem: read_json(file) for file in self.files.checks}
+        self.paper: dict[str, Any] = read_json(Path(params.data.paper)) if params.data.paper else {}
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -55,94 +63,50 @@ class Results:
         return pd.DataFrame(read_schedule(Path(str(self.params.data.schedule))))
 
     @cached_property
-    def paper(self) -> dict[str, Any]:
-        return read_json(Path(self.params.data.paper)) if self.params.data.paper else {}
-
-    @cached_property
-    def clips(self) -> pd.DataFrame:
-        return read_clips(self.files.labels, self.files.folds)
-
-    @cached_property
-    def consistency(self) -> pd.DataFrame:
-        return read_csv(self.files.consistency)
-
-    @cached_property
-    def measures(self) -> pd.DataFrame:
-        firsts = pd.DataFrame(study_first_hearings(self.params.data, self.entries))
-        return recognition.summary(self.clips, firsts, seed=self.params.seed)
-
-    def reliability(self, target: str) -> float:
-        """NaN for ratings, which come with no trials."""
-        if target in self.params.data.ratings:
-            return float("nan")
-        if target == SCORE:
-            return float(self.consistency.set_index("measure")["value"].get("reliability", "nan"))
-        return float(self.measures.set_index("measure")["reliability"][target])
-
-    @property
-    def target(self) -> Target:
-        """That of the paper's tables and figures."""
-        return self.params.target_of("mean")
-
-    @cached_property
-    def runs(self) -> dict[str, Run]:
-        return all_runs(self.params)
-
-    def runs_of(self, target: str) -> dict[str, Run]:
-        """A target's experiments, and its training mean."""
-        names = [*self.params.experiments, baseline(self.params, target)]
-        return {
-            name: run for name, run in self.runs.items() if name in names and run.target == target
-        }
-
-    @cached_property
     def predictions(self) -> dict[str, pd.DataFrame]:
         return {file.stem: read_csv(file) for file in self.files.predictions}
 
-    @cached_property
-    def compared(self) -> Comparison:
-        return Comparison(
-            self.predictions,
-            self.clips.set_index("clip_id")["group"],
-            draws=self.params.cv.bootstrap,
-            seed=self.params.seed,
-            baselines={name: baseline(self.params, name) for name in self.params.data.targets},
-        )
+    @property
+    def target(self) -> Target:
+        """The study's first."""
+        return self.params.target_of("mean")
 
     @property
     def n(self) -> int:
         """The clips that have features."""
         return int(self.predictions["mean"]["clip_id"].nunique())
 
-    @property
-    def audits(self) -> dict[str, pd.DataFrame]:
-        return {file.stem.removeprefix("audit_"): read_csv(file) for file in self.files.audits}
+    def ceiling(self, target: str) -> float:
+        """The correlation that a perfect model would reach, or NaN if the labels do not tell."""
+        return float(self.ceilings.set_index("target")["noise_ceiling"].get(target, "nan"))
 
-    @property
-    def checks(self) -> dict[str, dict[str, Any]]:
-        return {file.stem: read_json(file) for file in self.files.checks}
+    def stand_ins(self, experiment: str) -> list[str]:
+        tables = [self.params.features.get(one) for one in self.runs[experiment].tables]
+        return [part for one in tables for part in (one or self.params.handcrafted).stand_ins()]
 
-    @property
-    def explained(self) -> Run:
-        return self.runs[self.params.explain.experiment]
+    def has_skill(self, experiment: str) -> bool:
+        return judge(self.predictions[experiment], self.groups).low > 0
 
     @cached_property
     def shap(self) -> pd.DataFrame:
-        return read_csv(self.files.shap)
+        return read_csv(self.files.shap[0])
 
-    @property
+    @cached_property
     def more_shap(self) -> dict[str, pd.DataFrame]:
-        return dict(zip(self.params.explain.also, map(read_csv, self.files.more_shap), strict=True))
+        files = zip(self.params.explain.also, self.files.more_shap, strict=True)
+        return {name: read_csv(file) for name, file in files if self.has_skill(name)}
 
-    @property
-    def handcrafted_names(self) -> list[str]:
-        return [name for name in pq.read_schema(self.files.handcrafted).names if name not in KEYS]
-
-    @property
-    def mood(self) -> dict[str, Any]:
-        return read_json(self.files.mood)
+    def why_absent(self, item: Item) -> str | None:
+        """For what only the results can rule out. A reproduction keeps the paper's own figure."""
+        if item.needs == "shap" and not self.paper:
+            return None if self.has_skill(str(self.params.explain.experiment)) else NO_SKILL
+        if item.needs == "more shap" and not self.more_shap:
+            return NO_SKILL
+        if item.needs == "ratings" and self.ceilings.empty:
+            return "A noise ceiling needs each rater's answers, or each mean's SD and count."
+        return None
 
     def table(self, name: str) -> pd.DataFrame:
-        """A finished table, for the figures and the page."""
+        """A finished table, for the figures."""
         file = next(one for one in self.files.tables if one.name == f"{name}.csv")
-        return read_csv(file, text=("clip_id", "method", "feature", "target"))
+        return read_csv(file, text=("clip_id", "experiment", "method", "feature", "target"))

@@ -8,7 +8,9 @@ import pandas as pd
 
 from memorability.core.files import write_json, write_text
 from memorability.core.tables import write_table
-from memorability.report.contents import contents
+from memorability.models.evaluation.metrics import mean_scores
+from memorability.report.contents import Item, contents
+from memorability.report.forms import Forms, with_footnotes
 from memorability.report.page import results_page
 from memorability.report.results import Results
 from memorability.study.params.study import Params
@@ -18,28 +20,30 @@ def tables(*, written: list[Path], metrics: Path, params: Params, **files: Any) 
     results = Results(params, **files)
     for item in contents(params):
         if item.kind == "tables":
-            write_table(written[0].with_name(item.name), item.load().build(results))
+            why = results.why_absent(item)
+            built = pd.DataFrame({"note": [why]}) if why else item.build(results)
+            data, shown, printed = built if isinstance(built, Forms) else Forms(built, built)
+            stem = written[0].with_name(item.name)
+            write_table(stem, data, shown=with_footnotes(shown), printed=printed)
     scores = {
-        name: dict(zip(("spearman", "mse"), results.compared.scores[name], strict=True))
+        name: pd.Series(mean_scores(results.predictions[name]), ["spearman", "mse"])
         for name in params.experiments
     }
-    defined = {
-        name: {metric: round(float(value), 6) for metric, value in own.items() if pd.notna(value)}
-        for name, own in scores.items()
-    }
-    write_json(metrics, defined)
+    write_json(metrics, {name: own.dropna().round(6).to_dict() for name, own in scores.items()})
 
 
 def figures(*, written: list[Path], params: Params, **files: Any) -> None:
-    import matplotlib as mpl
+    from memorability.core.style import new_figure, save_figure
 
-    from memorability.core.style import save_figure
+    def draw(item: Item) -> Any:
+        if why := results.why_absent(item):
+            return new_figure(5, 0.5).suptitle(why).figure
+        return item.build(results)
 
-    mpl.use("agg")  # shap draws through pyplot, which would look for a display
     results = Results(params, **files)
     for item in contents(params):
         if item.kind == "figures":
-            save_figure(partial(item.load().build, results), written[0].with_name(item.name))
+            save_figure(partial(draw, item), written[0].with_name(item.name))
 
 
 def page(*, page: Path, sections: list[Path], params: Params, **files: Any) -> None:

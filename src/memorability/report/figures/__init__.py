@@ -1,1 +1,1 @@
-"""One module a figure. `memorability.report.contents` says how to add one."""
+"""The figures of the results page. `memorability.report.contents` says how to add one."""

@@ -1,1 +1,1 @@
-"""One module a table. `memorability.report.contents` says how to add one."""
+"""The tables of the results page. `memorability.report.contents` says how to add one."""
