@@ -17,9 +17,12 @@ def evaluate(
             "or a folder of .npy files.",
         ),
     ] = None,
+    study: Annotated[
+        str, typer.Option(metavar="NAME_OR_FOLDER", help="ytmm, musifeast or a project.")
+    ] = "ytmm",
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="score, recognition or false_alarm_rate. Default: all."),
+        typer.Option(metavar="NAME", help="One of the study's targets. Default: all."),
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     out: Annotated[
@@ -29,17 +32,17 @@ def evaluate(
         bool, typer.Option("--trust-remote-code", help="Run the code that comes with a model.")
     ] = False,
     save_clips: Annotated[
-        Path | None, typer.Option(help="Save the study's clips in this new folder, as WAV.")
+        Path | None, typer.Option(help="Save the study's clips in this new folder.")
     ] = None,
 ) -> None:
-    """Score audio encoders, or ready-made features, on the YTMM study."""
+    """Score audio encoders, or ready-made features, on a study."""
     if not (sources or save_clips):
         raise InputError("name a source, such as openai/whisper-base or features.csv")
 
     from memorability.scoring.evaluating import api, output
 
     if sources:
-        results = api.evaluate(sources, target=target, out=out, trust_remote_code=trust_remote_code)
+        results = api.evaluate(sources, study=study, target=target, out=out, trust_remote_code=trust_remote_code)
         typer.echo((output.as_json if json else output.as_text)(results))
     if save_clips:
-        api.save_clips(save_clips)
+        api.save_clips(save_clips, study)

@@ -1,8 +1,6 @@
 """`memorability init` and `memorability run`"""
 
-import os
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -69,10 +67,9 @@ def run(
     if not Path("Snakefile").is_file():
         raise InputError("this folder is no project; make one with `memorability init FOLDER`")
 
+    from memorability.projects.running import run_snakemake
     from memorability.projects.upgrade import upgrade
 
     for note in upgrade():
         typer.echo(note, err=True)
-    # An option that takes several values must not come last, where it would swallow a target.
-    ours = ["--logger", "memorability", "--cores", cores]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *ours, *context.args])
+    raise typer.Exit(run_snakemake(["--cores", cores, *context.args]))

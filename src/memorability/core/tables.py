@@ -83,6 +83,11 @@ def ranged(value: float, low: float, high: float, decimals: int = 3, sign: str =
     return middle and f"{middle} ({' to '.join(ends) if all(ends) else 'too few groups'})"
 
 
+def narrow(value: float, low: float, high: float) -> str:
+    """A correlation with its interval, as short as a paper's column needs it."""
+    return number(value) + (f" ({number(low)}, {number(high)})" if pd.notna(low) else "")
+
+
 def p_text(p_value: float) -> str:
     return "<0.001" if p_value < 0.001 else number(p_value, 3)
 

@@ -33,7 +33,7 @@ rule project:
     input:
         rules.all.input,
 """
-_YTMM = ("data", "results/features", "results/hits")
+_YTMM = ("data/ytmm", "results/features", "results/hits")
 _WITH_PAPER_ROWS = {"full", "paper"}
 _GIT_FILES = {
     ".gitignore": [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from memorability.core.tables import Noted, number
+from memorability.core.tables import Noted
 
 
 class Forms(NamedTuple):
@@ -35,8 +35,3 @@ def marked(labels: pd.Series, stand_ins: Iterable[list[str]]) -> tuple[pd.Series
     parts = pd.Series(list(stand_ins), labels.index)
     named = "; ".join(parts.explode().dropna().unique())
     return labels.mask(parts.map(bool), labels + " †"), [f"† {named}."] * bool(named)
-
-
-def narrow(value: float, low: float, high: float) -> str:
-    """A correlation with its interval, as short as a paper's column needs it."""
-    return number(value) + (f" ({number(low)}, {number(high)})" if pd.notna(low) else "")

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from memorability.core.tables import Noted, number, p_text, ranged, read_csv
+from memorability.core.tables import Noted, narrow, number, p_text, ranged, read_csv
 from memorability.models.evaluation.metrics import judge, mse_std, pooled_scores
 from memorability.report.contents import has_recipe
-from memorability.report.forms import Forms, marked, narrow
+from memorability.report.forms import Forms, marked
 from memorability.report.results import Results
 from memorability.report.tables.labels import beside_paper
 from memorability.study.params.runs import baseline, sweep

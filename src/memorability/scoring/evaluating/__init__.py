@@ -1,1 +1,1 @@
-"""`memorability evaluate`: score any encoder or ready-made features on the YTMM study."""
+"""`memorability evaluate`: score any encoder or ready-made features on a study."""

@@ -4,14 +4,16 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
+from memorability.core.downloads.assets import fetch
+from memorability.core.guard import new_folder
 from memorability.errors import InputError
 from memorability.scoring.evaluating.output import save
 from memorability.scoring.evaluating.results import Result
 from memorability.scoring.evaluating.sources import parse_source
-from memorability.scoring.evaluating.study import Study
+from memorability.scoring.evaluating.study import YTMM, Study
 
 Source = str | os.PathLike[str]
 
@@ -19,41 +21,35 @@ Source = str | os.PathLike[str]
 def evaluate(
     sources: Source | Iterable[Source],
     *,
+    study: Source = YTMM,
     target: str | Iterable[str] | None = None,
     out: Source | None = None,
     trust_remote_code: bool = False,
 ) -> list[Result]:
-    """Cross-validate each source on each target of the YTMM study, by default all three.
+    """Cross-validate each source on some targets of a study, by default all.
 
-    A source is a hub model or its folder, a HEAR module, or ready-made features. `out` is a new
-    folder for the tables, the predictions and the plot of score by layer.
+    A source is a hub model or its folder, a HEAR module, or ready-made features. The study is
+    `ytmm`, `musifeast` or a project's folder. `out` is a new folder for the tables, the
+    predictions and the plot of score by layer.
     """
     names = [sources] if isinstance(sources, str | os.PathLike) else sources
     kinds = {str(one): parse_source(str(one), trust_code=trust_remote_code) for one in names}
     if not kinds:
         raise InputError("there is no source to evaluate")
-    study = Study()
-    targets = study.chosen([target] if isinstance(target, str) else list(target or []))
-    folder = _new_folder(out) if out else None
     # What a user's module prints must not land in the JSON.
-    with redirect_stdout(sys.stderr):
-        tables = study.tables.make(kinds)
-        results = [study.score(name, tables[name], one) for name in tables for one in targets]
-    if folder:
-        save(results, folder)
+    with new_folder(Path(out)) if out else nullcontext() as folder, redirect_stdout(sys.stderr):
+        opened = Study(study)
+        targets = opened.chosen([target] if isinstance(target, str) else list(target or []))
+        tables = opened.tables.make(kinds)
+        results = [opened.score(name, tables[name], one) for name in tables for one in targets]
+        if folder:
+            save(results, folder)
     return results
 
 
-def save_clips(out: Source) -> None:
-    """Write each clip as an encoder gets it, as CLIP_ID.wav, for features computed elsewhere."""
-    folder, clips = _new_folder(out), Study().tables.clips
-    folder.mkdir(parents=True, exist_ok=True)
-    for clip_id, file in clips.items():
-        shutil.copyfile(file, folder / f"{clip_id}.wav")
-
-
-def _new_folder(name: Source) -> Path:
-    folder = Path(name).expanduser()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} is not empty, and nothing in it is replaced; name a new folder")
-    return folder
+def save_clips(out: Source, study: Source = YTMM) -> None:
+    """Write each clip under its id, as an encoder gets it, for features computed elsewhere."""
+    with new_folder(Path(out)) as folder:
+        for sound in Study(study).tables.sounds:
+            file = sound.file if isinstance(sound.file, Path) else fetch(sound.file)
+            shutil.copyfile(file, folder / (sound.id.replace("/", "%2F") + file.suffix))

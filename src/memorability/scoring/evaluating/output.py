@@ -1,23 +1,20 @@
 """Results as text or JSON, and as the files that a paper needs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from memorability.core.tables import write_csv, write_table
+from memorability.core.tables import Noted, narrow, number, p_text, ranged, write_csv, write_table
 from memorability.scoring.evaluating.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+LAYER_COLUMNS = ["features", "target", "layer", "spearman"]
 _BAR_UNIT = 0.02
-_CAUTION = (
-    "The difference is from the shipped model, on the same folds. Intervals leave out the luck of\n"
-    "the training, so one that lies just above 0 is no proof of a signal."
-)
 
 
 def as_json(results: Sequence[Result]) -> str:
@@ -26,46 +23,84 @@ def as_json(results: Sequence[Result]) -> str:
     return json.dumps(json.loads(json.dumps(rows), parse_constant=lambda _: None), indent=1)
 
 
-def readable(results: Sequence[Result]) -> pd.DataFrame:
-    return pd.DataFrame(
+def readable(results: Sequence[Result]) -> Noted:
+    table = pd.DataFrame(
         {
             "features": one.features,
             "target": one.target,
-            "Spearman (95%)": ranged(one.spearman, one.ci_low, one.ci_high),
+            "Spearman (95%)": spearman_text(one),
+            "p": p_text(one.p_value),
+            "r": number(one.r),
+            "R²": number(one.r2),
+            "ceiling": number(one.noise_ceiling),
             "MSE": one.mse,
-            "shipped model": f"{one.shipped_spearman:.3f}",
-            "difference (95%)": ranged(
-                one.difference, one.difference_low, one.difference_high, sign="+"
-            ),
+            "shipped model": number(one.shipped_spearman, 3),
+            "difference (95%)": difference_text(one),
         }
         for one in results
     )
+    return Noted(table.loc[:, (table != "").any()], _warnings(results))
 
 
-def ranged(value: float, low: float, high: float, *, sign: str = "") -> str:
-    shown = [f"{one:{sign}z.3f}" for one in (value, low, high)]
-    return "undefined" if pd.isna(value) else "{} ({} to {})".format(*shown)
+def spearman_text(one: Result) -> str:
+    if pd.notna(one.spearman) and pd.isna(one.ci_low):
+        return "too few groups to tell"
+    text = ranged(one.spearman, one.ci_low, one.ci_high) or "undefined"
+    return text + " !" * one.above_ceiling
+
+
+def difference_text(one: Result) -> str:
+    return ranged(one.difference, one.difference_low, one.difference_high, sign="+")
+
+
+def _warnings(results: Sequence[Result]) -> list[str]:
+    return [
+        f"! {one.features} scores above the noise ceiling of {one.target}, "
+        f"{one.noise_ceiling:.2f}, which no features of the audio can. Do they hold the labels?"
+        for one in results
+        if one.above_ceiling
+    ]
 
 
 def as_text(results: Sequence[Result]) -> str:
-    table = readable(results).round(4)
+    table, notes = readable(results)
     plots = map(_bars, _layered(results).values())
-    return "\n\n".join([*plots, table.to_string(index=False), _CAUTION])
+    return "\n\n".join([*plots, table.round(4).to_string(index=False), *notes])
 
 
 def save(results: Sequence[Result], folder: Path) -> None:
-    write_table(folder / "table", readable(results))
-    write_csv(folder / "scores.csv", pd.DataFrame(map(_values, results)))
-    keys = {(one.features, one.target): one.predictions for one in results}
-    predictions = pd.concat(keys, names=["features", "target", None])
-    write_csv(folder / "predictions.csv", predictions.reset_index(["features", "target"]))
+    shown = readable(results)
+    printed = pd.DataFrame(
+        {
+            "features": one.features,
+            "target": one.target.replace("_", " "),
+            "Spearman (95%)": narrow(one.spearman, one.ci_low, one.ci_high)
+            + " !" * one.above_ceiling,
+            "r": number(one.r),
+            "R²": number(one.r2),
+        }
+        for one in results
+    )
+    in_blocks = Noted(printed.set_index("features"), shown.notes)
+    write_table(folder / "table", shown.table, shown=shown, printed=in_blocks)
+    write_csv(folder / "scores.csv", scores(results))
+    write_csv(folder / "predictions.csv", stacked({(x.features, x.target): x.predictions for x in results}))
     if _layered(results):
         from memorability.core.style import save_figure
 
         rows = [(one.features, one.target, *item) for one in results for item in one.layers.items()]
-        columns = ["features", "target", "layer", "spearman"]
-        write_csv(folder / "layers.csv", pd.DataFrame(rows, columns=columns))
-        save_figure(lambda: _figure(results), folder / "layers")
+        write_csv(folder / "layers.csv", pd.DataFrame(rows, columns=LAYER_COLUMNS))
+        save_figure(lambda: layers_figure(results), folder / "layers")
+
+
+def scores(results: Sequence[Result]) -> pd.DataFrame:
+    return pd.DataFrame(map(_values, results))
+
+
+def stacked(predictions: Mapping[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
+    """One table of the predictions of each source and target."""
+    table = pd.concat(predictions, names=["features", "target", None])
+    return table.reset_index(["features", "target"])
 
 
 def _values(result: Result) -> dict[str, Any]:
@@ -92,24 +127,23 @@ def _bars(results: list[Result]) -> str:
     return "\n".join([f"{results[0].features}: Spearman of each layer alone", *lines])
 
 
-def _figure(results: Sequence[Result]) -> "Figure":
+def layers_figure(results: Sequence[Result]) -> "Figure":
     from matplotlib.ticker import MaxNLocator
 
-    from memorability.core.style import new_figure
+    from memorability.core.style import new_panels
 
     shipped = {one.target: one.shipped_spearman for one in results}
-    figure = new_figure(max(6, 3.2 * len(shipped)), 3.8)
-    [panels] = figure.subplots(1, len(shipped), sharey=True, squeeze=False)
+    figure, panels = new_panels(len(shipped), height=3.4)
     for panel, target in zip(panels, shipped, strict=True):
         layered = [one for one in results if one.target == target and one.layers]
         lines = [
             panel.plot(range(1, len(one.layers) + 1), list(one.layers.values()), ".-")[0]
             for one in layered
         ]
-        lines.append(panel.axhline(shipped[target], color="black", linestyle=":"))
-        panel.set(title=target, xlabel="layer")
+        if pd.notna(shipped[target]):
+            lines.append(panel.axhline(shipped[target], color="black", linestyle=":"))
+        panel.set(title=target, xlabel="layer", ylabel="Spearman of the layer alone")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-    panels[0].set_ylabel("Spearman of the layer alone")
-    labels = [*_layered(results), "shipped model"]
-    figure.legend(lines, labels, loc="outside lower center", ncols=len(shipped) + 1)
+    labels = [*_layered(results), "shipped model"][: len(lines)]
+    figure.legend(lines, labels, loc="outside lower center", ncols=min(len(shipped), 3) + 1)
     return figure

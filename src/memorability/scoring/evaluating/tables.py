@@ -1,54 +1,85 @@
-"""Each source's feature table for the study's clips, made once and kept in the user's cache."""
+"""Each source's feature table for a study's clips, made once and kept in the user's cache."""
 
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from memorability.core.downloads.assets import cache_folder
 from memorability.core.files import digest
 from memorability.errors import AudioError
 from memorability.features import table
-from memorability.features.extraction.cache import Sound, extracted
+from memorability.features.extraction.cache import RowCache, Sound, extracted
 from memorability.features.extraction.recipes import as_sourced, clips_recipe
 from memorability.features.extraction.table import FeatureTable
 from memorability.study.manifest import Entry
 from memorability.study.params.features import Options, TableOptions
 from memorability.study.params.study import Params
 
+if TYPE_CHECKING:  # it loads FFmpeg, which ready-made features do not need
+    from memorability.study.prepare import Prepared
+
 
 class Tables:
-    def __init__(self, params: Params, entries: list[Entry], folder: Path) -> None:
+    def __init__(
+        self, params: Params, entries: list[Entry], root: Path, given: list[Sound] | None = None
+    ) -> None:
+        """`root` is the project's folder. Sounds that are `given` need no preparing."""
+        self.params, self.root, self.given = params, root, given
         self.entries = [as_sourced(entry, params.audio) for entry in entries]
-        self.engine, self.folder = params.audio.rubberband, folder
-        self.clips_recipe = digest(clips_recipe(params, self.entries).state())
+        self.folder = cache_folder() / "evaluate"
 
     def make(self, sources: Mapping[str, Options]) -> dict[str, FeatureTable]:
         """Every source is opened before any audio is prepared."""
         ids = [entry.clip_id for entry in self.entries]
-        given = {
+        ready = {
             name: table.read(options, ids)
             for name, options in sources.items()
             if isinstance(options, TableOptions)
         }
-        for name in sources.keys() - given:
+        for name in sources.keys() - ready:
             sources[name].load()
-        return {name: given.get(name) or self._extract(one) for name, one in sources.items()}
+        return {
+            name: ready.get(name) or self.cache(options).table(self.sounds)
+            for name, options in sources.items()
+        }
+
+    def cache(self, options: Options) -> RowCache:
+        audio, folder = self.params.audio, self.folder / "features" / options.kind
+        fit = audio.fit if audio.unit == "track" else None
+        return extracted(options, folder, engine=audio.rubberband, tracks=fit, loaded=options.load())
 
     @cached_property
-    def clips(self) -> dict[str, Path]:
-        """Each prepared clip's file. The first use downloads the audio."""
+    def sounds(self) -> list[Sound]:
+        from memorability.study.prepare import samples_digest
+
+        return self.given or [
+            Sound(one.entry.clip_id, one.file, samples_digest(one.file)) for one in self.prepared
+        ]
+
+    @cached_property
+    def prepared(self) -> list["Prepared"]:
+        """The clips as the workflow cuts them. The first use downloads the audio."""
         from memorability.study.prepare import ClipStore
         from memorability.study.sources import locate
 
-        found, missing = locate(self.entries, self.folder / "downloads")
-        store = ClipStore(self.folder / "clips", engine=self.engine, recipe=(self.clips_recipe,))
+        audio, remove_vocals = self.params.audio, None
+        cookies = self.root / audio.cookies if audio.cookies else None
+        found, missing = locate(self.entries, self.root / "downloads", cookies=cookies)
+        if any(entry.accompaniment_only for entry in found):
+            from memorability.features.parts.stems.spleeter import load_vocal_remover
+
+            remove_vocals = load_vocal_remover(self.params.handcrafted)
+        recipe = clips_recipe(self.params, self.entries).state()["recipe"]
+        store = ClipStore(
+            self.folder / "clips",
+            engine=audio.rubberband,
+            recipe=(digest(recipe["code"], recipe["settings"]),),
+            remove_vocals=remove_vocals,
+            fit=audio.fit,
+            whole=audio.unit == "track",
+        )
         prepared, problems = store.prepare_all(found)
-        if missing or problems:
+        if (missing or problems) and not (audio.allow_missing and prepared):
             raise AudioError("\n".join(missing + problems))
-        return {one.entry.clip_id: one.file for one in prepared}
-
-    def _extract(self, options: Options) -> FeatureTable:
-        from memorability.study.prepare import samples_digest
-
-        sounds = [Sound(name, file, samples_digest(file)) for name, file in self.clips.items()]
-        folder = self.folder / "features" / options.kind
-        return extracted(options, folder, engine=self.engine, loaded=options.load()).table(sounds)
+        return prepared
