@@ -2,10 +2,12 @@
 
 import hashlib
 import shutil
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from memorability.core.checksums import checksum
 from memorability.core.files import read_json, replacing, write_json, write_text
@@ -73,6 +75,37 @@ class Guard:
     def note(self, written: dict[str, list[str | None]], **notes: Any) -> None:
         self.written, self.notes = dict(sorted(written.items())), notes
         write_json(self.record, {"format": 1, **notes, "files": self.written})
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Hold an empty folder against other runs, and yield a draft whose files then move into it."""
+    folder = folder.expanduser()
+    taken = InputError(f"{folder} is not empty, and nothing in it is replaced; name a new folder")
+    if folder.exists() and not folder.is_dir():
+        raise taken
+    lock, draft = FileLock(folder / ".lock.partial", timeout=0), folder / ".draft.partial"
+
+    def check() -> None:
+        if set(folder.iterdir()) - {Path(lock.lock_file), draft}:
+            raise taken
+
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another run is writing there; name a new folder") from None
+    try:
+        check()
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        yield draft
+        check()
+        for file in draft.iterdir():
+            file.rename(folder / file.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
 
 
 def check_page(path: Path) -> None:

@@ -74,6 +74,8 @@ def create_project(folder: Path, study: "Settled | None", presets: list[str]) ->
             (draft / path).write_bytes(content)
         shutil.copyfile(project_file(str(PARAMS)), draft / PARAMS)
         update_params(draft / PARAMS, changes)
+        if "light" in presets:
+            update_params(draft / PARAMS, _without_whisper(read_yaml(draft / PARAMS)))
         notes = study.checked_notes(load_params(draft / PARAMS)) if study else []
         (draft / ".dvcignore").write_text(".*.partial*\n", encoding="utf-8")
         _move_in(draft, folder)
@@ -105,6 +107,19 @@ def _preset(name: str) -> dict[str, Any]:
     if name not in known:
         raise InputError(f"there is no preset {name!r}; choose from {', '.join(known)}")
     return dict(read_yaml(known[name]))
+
+
+def _without_whisper(params: dict[str, Any]) -> dict[str, Any]:
+    """Put musicnn wherever Whisper is named. A preset's file cannot: the names vary by study."""
+    changes: dict[str, Any] = {"features.whisper": REMOVE}
+    lists = {f"experiments.{name}": ("features", one) for name, one in params["experiments"].items()}
+    lists |= {f"hits.datasets.{name}": ("extractors", one) for name, one in params["hits"]["datasets"].items()}
+    for place, (key, entry) in lists.items():
+        if "whisper" in entry.get(key, []):
+            changes[f"{place}.{key}"] = [one.replace("whisper", "musicnn") for one in entry[key]]
+            if "method" in entry:
+                changes[f"{place}.method"] = entry["method"].replace("Whisper", "musicnn")
+    return changes
 
 
 def _move_in(draft: Path, folder: Path) -> None:

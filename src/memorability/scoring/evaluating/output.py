@@ -56,7 +56,7 @@ def difference_text(one: Result) -> str:
 def _warnings(results: Sequence[Result]) -> list[str]:
     return [
         f"! {one.features} scores above the noise ceiling of {one.target}, "
-        f"{one.noise_ceiling:.2f}, which no features of the audio can. Do they hold the labels?"
+        f"{one.noise_ceiling:.2f}. Unless that is luck, the features hold the labels."
         for one in results
         if one.above_ceiling
     ]
