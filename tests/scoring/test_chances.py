@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from memorability.report.figures.calibration import calibration
 from scipy.stats import norm
 
 from memorability.core.tables import read_csv
 from memorability.models.evaluation.chances import chance_above, chances_of_best, fit_chances
-from memorability.report.figures.calibration import calibration
 
 
 def simulated(count, slope, seed=0):

@@ -1,22 +1,25 @@
 # Tables, figures and results/README.md, with captions for `snakemake --report`.
 
+from memorability.report.contents import has_recipe
+
 # These jobs are quick, so each simply depends on everything before it.
 analysis = dict(
     labels="results/labels.csv",
     folds="results/folds.csv",
     consistency="results/consistency.csv",
+    ceilings="results/ceilings.csv",
     predictions=expand("results/predictions/{experiment}.csv", experiment=runs),
     audits=expand("results/analysis/audit_{experiment}.csv", experiment=study.audit.experiments),
     checks=expand("results/analysis/{experiment}.json", experiment=recommended),
-    shap="results/analysis/shap_values.csv",
+    shap=["results/analysis/shap_values.csv"] if study.explain.experiment else [],
     more_shap=expand(
         "results/analysis/shap_values_{experiment}.csv", experiment=study.explain.also
     ),
-    handcrafted="results/features/handcrafted.parquet",
-    mood="results/features/mood.json",
+    handcrafted=["results/features/handcrafted.parquet"] if has_recipe(study) else [],
+    mood=["results/features/mood.json"] if has_recipe(study) else [],
 )
 report_settings = study.model_dump(exclude={"hits": True, "audio": {"cookies"}})
-report_code = code("stages.report", *(item.module for item in items))
+report_code = code("stages.report", *(f"report.{item.module}" for item in items))
 
 
 rule tables:

@@ -42,7 +42,9 @@ def evaluate(
     from memorability.scoring.evaluating import api, output
 
     if sources:
-        results = api.evaluate(sources, study=study, target=target, out=out, trust_remote_code=trust_remote_code)
+        results = api.evaluate(
+            sources, study=study, target=target, out=out, trust_remote_code=trust_remote_code
+        )
         typer.echo((output.as_json if json else output.as_text)(results))
     if save_clips:
         api.save_clips(save_clips, study)

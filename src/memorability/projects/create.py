@@ -112,8 +112,13 @@ def _preset(name: str) -> dict[str, Any]:
 def _without_whisper(params: dict[str, Any]) -> dict[str, Any]:
     """Put musicnn wherever Whisper is named. A preset's file cannot: the names vary by study."""
     changes: dict[str, Any] = {"features.whisper": REMOVE}
-    lists = {f"experiments.{name}": ("features", one) for name, one in params["experiments"].items()}
-    lists |= {f"hits.datasets.{name}": ("extractors", one) for name, one in params["hits"]["datasets"].items()}
+    lists = {
+        f"experiments.{name}": ("features", one) for name, one in params["experiments"].items()
+    }
+    lists |= {
+        f"hits.datasets.{name}": ("extractors", one)
+        for name, one in params["hits"]["datasets"].items()
+    }
     for place, (key, entry) in lists.items():
         if "whisper" in entry.get(key, []):
             changes[f"{place}.{key}"] = [one.replace("whisper", "musicnn") for one in entry[key]]

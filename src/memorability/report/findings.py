@@ -1,5 +1,7 @@
 """The findings that open the results page."""
 
+from math import isnan
+
 from memorability.core.tables import escape_markdown
 from memorability.models.evaluation.metrics import judge
 from memorability.report.contents import has_recipe
@@ -40,13 +42,17 @@ def findings(results: Results) -> list[str]:
 def _claim(results: Results, name: str, model: str) -> str:
     predictions, label = results.predictions[name], results.params.target_of(name).label
     score = judge(predictions, results.groups)
+    if isnan(score.value):
+        return f"On {label}, {model} predicts the same for every clip"
     if not score.is_told:
         count = results.groups[predictions["clip_id"]].nunique()
         return (
             f"There are too few artists or other groups of clips ({count}) to tell how well "
             f"{model} predicts {label}"
         )
-    figure = f"a Spearman of {score.value:z.2f} (95% interval {score.low:z.2f} to {score.high:z.2f})"
+    figure = (
+        f"a Spearman of {score.value:z.2f} (95% interval {score.low:z.2f} to {score.high:z.2f})"
+    )
     if score.low > 0:
         return f"On held-out clips {model} predicts {label} at {figure}"
     return f"On {label}, {model} cannot be told from noise, at {figure}"

@@ -32,7 +32,9 @@ OURS = ["melody", "handcrafted", "convnet", "mfcc", "chroma"]
 TIMED_CLIPS = 5
 
 
-def ytmm(*, features: list[Path], predictions: Path, layers: Path, about: Path, costs: Path) -> None:
+def ytmm(
+    *, features: list[Path], predictions: Path, layers: Path, about: Path, costs: Path
+) -> None:
     """`features` are the tracked tables of our own extractors."""
     study = Study()
     sources = {name: parse_source(name) for name in [*ON_BOTH, *ON_YTMM]}
@@ -60,7 +62,10 @@ def musifeast(
     tables, best = study.tables.make(sources), params.experiments[BEST]
     # The entry `whisper` is a row's encoder by another kind's name, and is not extracted twice.
     rows = [getattr(params.features[name], "encoder", name) for name in best.features]
-    recipe, model = [tables[name] for name in rows], build_model(params.models[best.model].model_dump())
+    recipe, model = (
+        [tables[name] for name in rows],
+        build_model(params.models[best.model].model_dump()),
+    )
     shipped = {
         (SHIPPED, target): study.predict(SHIPPED, recipe, target, model)[0]
         for target in params.data.targets
@@ -115,7 +120,10 @@ def _cpu_seconds(options: Options, study: Study) -> float:
     extractor, seconds = options.load(), []
     with threadpool_limits(1):
         for one in study.tables.prepared[: TIMED_CLIPS + 1]:
-            clip, started = Clip(one.entry.clip_id, {0: read_samples(one.file)}), time.process_time()
+            clip, started = (
+                Clip(one.entry.clip_id, {0: read_samples(one.file)}),
+                time.process_time(),
+            )
             extractor(clip)
             seconds.append(time.process_time() - started)
     return statistics.median(seconds[1:])

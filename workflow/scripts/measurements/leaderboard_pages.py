@@ -154,7 +154,9 @@ def musifeast(
     fit.loc[len(fit)] = {"features": "ceiling of r"} | ceilings
     check = _false_alarms(results, read_csv(crossed), read_csv(labels), read_json(about)["groups"])
     write_csv(false_alarms, check)
-    cells = check.assign(cell=[ranged(*row, 2) for row in check[["spearman", "ci_low", "ci_high"]].to_numpy()])
+    cells = check.assign(
+        cell=[ranged(*row, 2) for row in check[["spearman", "ci_low", "ci_high"]].to_numpy()]
+    )
     shown = cells.pivot(index="rating", columns="compared", values="cell").loc[list(ceilings)]
     familiar = check[check["rating"].str.endswith("familiarity")]
     verdict = (
@@ -201,10 +203,17 @@ def _false_alarms(
     for one in (one for one in results if one.features == SHIPPED):
         rated = one.predictions.groupby("clip_id")["y_true"].first()
         for compared, truth, predicted, group in [
-            ("predicted false alarms, real rating", rated, guessed[FALSE_ALARMS], rated.index.map(groups)),
+            (
+                "predicted false alarms, real rating",
+                rated,
+                guessed[FALSE_ALARMS],
+                rated.index.map(groups),
+            ),
             ("real false alarms, predicted rating", real, guessed[one.target], real.index),
         ]:
-            score = correlation(truth.to_numpy(), predicted[truth.index].to_numpy(), pd.factorize(group)[0])
+            score = correlation(
+                truth.to_numpy(), predicted[truth.index].to_numpy(), pd.factorize(group)[0]
+            )
             rows.append([one.target, compared, *score[:3], len(truth)])
     return pd.DataFrame(rows, columns=["rating", "compared", "spearman", "ci_low", "ci_high", "n"])
 

@@ -35,6 +35,18 @@ def mse_std(predictions: pd.DataFrame) -> float:
     return float(_fold_scores(predictions)[:, 1].std(ddof=1))
 
 
+def pooled_scores(predictions: pd.DataFrame) -> tuple[float, float]:
+    """Pearson's r and R² over all folds of each repeat, then averaged, as other studies report."""
+    scores = []
+    for _, rows in predictions.groupby("repeat"):
+        truth, predicted = rows["y_true"], rows["y_pred"]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            unexplained = ((truth - predicted) ** 2).mean() / truth.var(ddof=0)
+            scores.append([truth.corr(predicted), 1 - unexplained])
+    r, r2 = np.mean(scores, axis=0).tolist()
+    return r, r2
+
+
 def judge(
     predictions: pd.DataFrame,
     groups: pd.Series,

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from memorability.core.style import COLOURS, footnote, new_figure, new_panels
-from memorability.models.evaluation.chances import chance_above, fit_sharpness
+from memorability.models.evaluation.chances import chance_above, fit_chances
 from memorability.models.evaluation.metrics import mean_scores
 from memorability.report.forms import marked
 from memorability.report.results import Results
@@ -65,7 +65,8 @@ def calibration(results: Results) -> Figure:
     names = results.params.recommended
     figure, panels = new_panels(len(names))
     for axes, name in zip(panels, names, strict=True):
-        bins = calibrated(results.predictions[name]).query(f"pairs >= {_FEWEST_PAIRS}")
+        bins = calibrated(results.predictions[name], results.groups)
+        bins = bins[bins["pairs"] >= _FEWEST_PAIRS]
         axes.plot([0.5, 1], [0.5, 1], color="grey", linestyle="--", linewidth=1)
         axes.plot(bins["given"], bins["won"], "o-")
         for row in bins.itertuples():
@@ -79,17 +80,18 @@ def calibration(results: Results) -> Figure:
     return figure
 
 
-def calibrated(predictions: pd.DataFrame) -> pd.DataFrame:
+def calibrated(predictions: pd.DataFrame, groups: pd.Series) -> pd.DataFrame:
     """For each band of chances: their mean, the share that came true, and the number of pairs."""
     pairs = []
     for _, repeat in predictions.groupby("repeat"):
         for fold, own in repeat.groupby("fold"):
-            sharpness = fit_sharpness(repeat[repeat["fold"] != fold])
+            sharpness, doubt = fit_chances(repeat[repeat["fold"] != fold], groups)
             values = own[["y_pred", "y_true"]].to_numpy()[:_MOST_CLIPS_A_FOLD]
             first, second = np.triu_indices(len(values), 1)
             predicted, real = (values[first] - values[second]).T
             won = (1 + np.sign(predicted * real)) / 2
-            pairs.append(np.column_stack([chance_above(np.abs(predicted), sharpness), won]))
+            given = chance_above(np.abs(predicted), sharpness, doubt=doubt)
+            pairs.append(np.column_stack([given, won]))
     table = pd.DataFrame(np.concatenate(pairs), columns=["given", "won"])
     bands = table.groupby(np.digitize(table["given"], EDGES[1:-1]))
     return bands.mean().assign(pairs=bands.size())

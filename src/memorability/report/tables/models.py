@@ -131,7 +131,9 @@ def _forms(table: pd.DataFrame, results: Results, *, with_k: bool = False) -> Fo
         "paper": table["paper_spearman"].map(number, na_action="ignore"),
         "MSE": table["mse"],
     }
-    shown_table, narrowed = (pd.DataFrame(one).dropna(axis=1, how="all") for one in (shown, printed))
+    shown_table, narrowed = (
+        pd.DataFrame(one).dropna(axis=1, how="all") for one in (shown, printed)
+    )
     narrowed = narrowed.set_index("target") if "target" in table else narrowed
     verdict = _STAR if tested.any() else "There are too few groups to tell any row from noise."
     return Forms(table, shown_table, Noted(narrowed, [verdict, *notes]))
@@ -173,7 +175,9 @@ def _checks(results: Results, names: list[str]) -> Forms:
             cells = shown.setdefault(words.format(results.params.best.rival), {})
             cells[target.label] = ranged(*value, 4) if value[1:] else number(value[0], 4)
     first = names[0], results.params.rival_of(names[0])
-    parts = ". ".join(f"{results.runs[one].method}: {results.runs[one].components}" for one in first if one)
+    parts = ". ".join(
+        f"{results.runs[one].method}: {results.runs[one].components}" for one in first if one
+    )
     table = pd.DataFrame.from_dict(shown, orient="index").reset_index(names="measure")
     return Forms(pd.DataFrame(rows), table.assign(components=parts))
 

@@ -84,7 +84,10 @@ def save(results: Sequence[Result], folder: Path) -> None:
     in_blocks = Noted(printed.set_index("features"), shown.notes)
     write_table(folder / "table", shown.table, shown=shown, printed=in_blocks)
     write_csv(folder / "scores.csv", scores(results))
-    write_csv(folder / "predictions.csv", stacked({(x.features, x.target): x.predictions for x in results}))
+    write_csv(
+        folder / "predictions.csv",
+        stacked({(x.features, x.target): x.predictions for x in results}),
+    )
     if _layered(results):
         from memorability.core.style import save_figure
 

@@ -65,4 +65,6 @@ class Yardstick:
         scores = spearman, low, high, mean_scores(predictions)[1], *beside
         about = origin.get("weights"), origin.get("revision")
         above = max(spearman, r) > ceiling
-        return Result(name, target, *scores, *about, p_value, r, r2, ceiling, above, layers, predictions)  # type: ignore[arg-type,call-arg]
+        return Result(
+            name, target, *scores, *about, p_value, r, r2, ceiling, above, layers, predictions
+        )  # type: ignore[arg-type,call-arg]

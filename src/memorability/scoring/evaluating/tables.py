@@ -1,18 +1,21 @@
 """Each source's feature table for a study's clips, made once and kept in the user's cache."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memorability.core.downloads.assets import cache_folder
-from memorability.core.files import digest
+from memorability.core.files import digest, read_json
 from memorability.errors import AudioError
 from memorability.features import table
 from memorability.features.extraction.cache import RowCache, Sound, extracted
 from memorability.features.extraction.recipes import as_sourced, clips_recipe
 from memorability.features.extraction.table import FeatureTable
+from memorability.study.labels import Listed
 from memorability.study.manifest import Entry
+from memorability.study.notes import CLIP_LIST
 from memorability.study.params.features import Options, TableOptions
 from memorability.study.params.study import Params
 
@@ -47,7 +50,31 @@ class Tables:
     def cache(self, options: Options) -> RowCache:
         audio, folder = self.params.audio, self.folder / "features" / options.kind
         fit = audio.fit if audio.unit == "track" else None
-        return extracted(options, folder, engine=audio.rubberband, tracks=fit, loaded=options.load())
+        return extracted(
+            options, folder, engine=audio.rubberband, tracks=fit, loaded=options.load()
+        )
+
+    def listed(self) -> Listed:
+        """The copies and tags that tie clips to one fold: from the last run, else from the audio."""
+        if self.given:
+            return {}
+        with suppress(FileNotFoundError):
+            listed = read_json(self.root / CLIP_LIST)
+            if all(entry.clip_id in listed for entry in self.entries):
+                return listed
+
+        from memorability.study.prepare import first_copies
+        from memorability.study.tags import audio_tags
+
+        clips = [one.entry for one in self.prepared]
+        firsts = first_copies([one.file for one in self.prepared])
+        return {
+            clip.clip_id: {
+                "copy_of": clips[first].clip_id,
+                "tags": audio_tags(Path(str(clip.file))),
+            }
+            for clip, first in zip(clips, firsts, strict=True)
+        }
 
     @cached_property
     def sounds(self) -> list[Sound]:
