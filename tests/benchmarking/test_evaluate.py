@@ -43,7 +43,7 @@ def _own_folder(tmp_path):
 
 @pytest.fixture
 def no_audio(monkeypatch):
-    monkeypatch.setattr(Tables, "clips", property(lambda _: pytest.fail("audio was prepared")))
+    monkeypatch.setattr(Tables, "prepared", property(lambda _: pytest.fail("audio was prepared")))
 
 
 @pytest.fixture
@@ -62,6 +62,8 @@ def test_the_label_scores_high_and_noise_about_nothing(labels, no_audio):
     label, noise = json.loads(run("./label.csv", "noise.parquet", "--target", "score", "--json"))
     assert (label["features"], label["target"]) == ("./label.csv", "score")
     assert label["spearman"] > 0.9 and label["difference_low"] > 0
+    assert label["above_ceiling"] and not noise["above_ceiling"]
+    assert label["p_value"] < 0.001 < 0.05 < noise["p_value"]
     assert noise["ci_low"] < 0 < noise["ci_high"] and noise["difference_high"] < 0
 
 

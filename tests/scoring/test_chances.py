@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from memorability.report.figures.calibration import calibration
 from scipy.stats import norm
 
 from memorability.core.tables import read_csv
 from memorability.models.evaluation.chances import chance_above, chances_of_best, fit_chances
+from memorability.report.figures.models import calibrated
 
 
 def simulated(count, slope, seed=0):
@@ -61,6 +61,7 @@ def test_a_pair_follows_the_normal_distribution():
 
 
 def test_the_chances_on_recognition_come_true_on_held_out_pairs(root):
-    bands = calibration(read_csv(root / "results/predictions/best_recognition.csv"))
+    groups = read_csv(root / "results/folds.csv").groupby("clip_id")["group"].first()
+    bands = calibrated(read_csv(root / "results/predictions/best_recognition.csv"), groups)
     assert bands["given"].round(1).tolist() == [0.5, 0.6, 0.7, 0.8, 0.9]
     assert bands["won"].tolist() == pytest.approx(bands["given"].tolist(), abs=0.05)

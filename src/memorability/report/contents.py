@@ -70,10 +70,10 @@ def contents(params: Params) -> list[Item]:
 def _items() -> list[Item]:
     files = sorted(Path(__file__).parent.glob("*s/[!_]*.py"))
     modules, items = [f"{file.parent.name}.{file.stem}" for file in files], []
+    namesakes = {module.partition(".")[2]: {"module": module} for module in modules}
     for file in sorted(project_file("workflow/report").glob("*.rst")):
         text = file.read_text(encoding="utf-8")
-        fields = {"module": one for one in modules if one.endswith(f".{file.stem}")}
-        fields |= dict(_FIELD.findall(text))
+        fields = namesakes.get(file.stem, {}) | dict(_FIELD.findall(text))
         if {"module", "title", "position"} <= fields.keys():
             items.append(Item(file.stem, file, _FIELD.sub("", text).lstrip(), **fields))
     for file, module in zip(files, modules, strict=True):

@@ -9,10 +9,11 @@ from memorability.core.files import read_json, write_text
 from memorability.core.style import save_figure
 from memorability.core.tables import number, ranged, read_csv, to_markdown, write_csv
 from memorability.models.evaluation.metrics import correlation
+from memorability.resources import project_file
 from memorability.scoring.evaluating import output
 from memorability.scoring.evaluating.results import Result, Yardstick
 from memorability.scoring.evaluating.study import SHIPPED
-from memorability.study.params.load import load_params
+from memorability.study.params.load import PARAMS, load_params
 from memorability.study.params.study import BEST
 from memorability.study.params.targets import FALSE_ALARMS
 
@@ -65,8 +66,8 @@ MUSIFEAST_PAGE = """# Encoder leaderboard: MUSIFEAST-17
 {n} instrumental clips of 30 s, rated by the participants of van der Walle, Wu, Margulis and
 Jakubowski (2025). Each row is one set of features under the same Gaussian process, on ten folds
 drawn three times, with each artist's clips in one fold. The shipped recipe ({method}) is fitted
-anew in each fold. Nothing was chosen on these clips. [The second study](../../../docs/second-study.md)
-gives the command.
+anew in each fold. Nothing was chosen on these clips.
+[The second study](../../../docs/second-study.md) gives the command.
 
 ## Pearson's r, and R² in brackets
 
@@ -104,8 +105,8 @@ are pooled over 30 s, so familiarity may still lie behind the false alarms that 
 - The transformer and wav2vec2 are left out for their cost.
 
 {files}"""
-FILES = """[scores.csv](scores.csv) has the numbers in full, with p-values and each encoder's weights and
-revision. [predictions.csv](predictions.csv) has every held-out prediction, and
+FILES = """[scores.csv](scores.csv) has the numbers in full, with p-values and each encoder's
+weights and revision. [predictions.csv](predictions.csv) has every held-out prediction, and
 [layers.csv](layers.csv) the plot's values.
 """
 
@@ -122,7 +123,7 @@ def ytmm(
     page: Path,
 ) -> None:
     """`shipped` are the predictions of the recommended experiments."""
-    params = load_params()
+    params = load_params(project_file(str(PARAMS)))
     by_target = {params.target_of(file.stem).name: read_csv(file) for file in shipped}
     results = _scored(predictions, layers, about, by_target, scores, figure)
     table = _by_target(results, output.spearman_text)
@@ -219,7 +220,7 @@ def _false_alarms(
 
 
 def _shared(results: list[Result]) -> dict[str, object]:
-    params = load_params()
+    params = load_params(project_file(str(PARAMS)))
     return {
         "n": results[0].predictions["clip_id"].nunique(),
         "method": params.experiments[BEST].method,

@@ -6,6 +6,7 @@ from math import nan
 
 import pandas as pd
 
+from memorability.models.evaluation.evidence import Estimate
 from memorability.models.evaluation.metrics import judge, mean_scores, pooled_scores
 
 
@@ -16,7 +17,7 @@ class Result:
     Intervals hold 95%, and `p_value` is for a Spearman no better than noise's; with too few groups
     of clips there are neither. `difference` is `spearman` less `shipped_spearman`. `r` and `r2`
     pool the folds. `layers` has each layer's own Spearman, where there are several. `weights` and
-    `revision` say what made the features. `predictions` has `clip_id, repeat, fold, y_true, y_pred`.
+    `revision` say what made the features. `predictions` has the columns of results/predictions.
     """
 
     features: str
@@ -56,15 +57,27 @@ class Yardstick:
         layers: dict[str, float],
         origin: Mapping[str, str],
     ) -> Result:
-        spearman, low, high, p_value = judge(predictions, self.groups)
-        beside, ceiling = [nan] * 4, self.ceilings.get(target, nan)
-        if (shipped := self.shipped.get(target)) is not None:
-            paired = judge(predictions, self.groups, less=shipped)
-            beside = [mean_scores(shipped)[0], *paired[:3]]
-        r, r2 = pooled_scores(predictions)
-        scores = spearman, low, high, mean_scores(predictions)[1], *beside
-        about = origin.get("weights"), origin.get("revision")
-        above = max(spearman, r) > ceiling
+        score, (r, r2) = judge(predictions, self.groups), pooled_scores(predictions)
+        ceiling, shipped = self.ceilings.get(target, nan), self.shipped.get(target)
+        paired = Estimate(nan) if shipped is None else judge(predictions, self.groups, less=shipped)
         return Result(
-            name, target, *scores, *about, p_value, r, r2, ceiling, above, layers, predictions
-        )  # type: ignore[arg-type,call-arg]
+            name,
+            target,
+            spearman=score.value,
+            ci_low=score.low,
+            ci_high=score.high,
+            mse=mean_scores(predictions)[1],
+            shipped_spearman=nan if shipped is None else mean_scores(shipped)[0],
+            difference=paired.value,
+            difference_low=paired.low,
+            difference_high=paired.high,
+            weights=origin.get("weights"),
+            revision=origin.get("revision"),
+            p_value=score.p_value,
+            r=r,
+            r2=r2,
+            noise_ceiling=ceiling,
+            above_ceiling=bool(max(score.value, r) > ceiling),
+            layers=layers,
+            predictions=predictions,
+        )

@@ -55,7 +55,7 @@ class Tables:
         )
 
     def listed(self) -> Listed:
-        """The copies and tags that tie clips to one fold: from the last run, else from the audio."""
+        """The copies and tags that tie clips to one fold: from the last run, or the audio."""
         if self.given:
             return {}
         with suppress(FileNotFoundError):
