@@ -22,8 +22,10 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
 }
-# The usual width of a digit, a point or a sign, with a little to spare.
-_CHARACTER_EM = 0.5
+# In LaTeX's default font, which is a wide one. Other characters are as wide as a digit, or less.
+_WIDTHS_EM = (
+    dict.fromkeys(" .,il", 0.31) | dict.fromkeys("()rt", 0.4) | dict.fromkeys("-%MRmE", 0.82)
+)
 
 
 class Noted(NamedTuple):
@@ -114,8 +116,8 @@ def to_latex(
     header, *rows = (" & ".join(map(_escape_latex, row)) + r" \\" for row in cells)
     alignment, opening = "".join("r" if one else "l" for one in _numeric(table)), ""
     if one_column:
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)][1:]
-        taken_em = sum(_CHARACTER_EM * width + 0.8 for width in widths)
+        widths = [max(map(_width_em, column)) for column in zip(*cells, strict=True)][1:]
+        taken_em = sum(width + 0.8 for width in widths)
         alignment = rf"@{{}}p{{\dimexpr\linewidth-{taken_em:.1f}em}}{'r' * len(widths)}@{{}}"
         opening = r"\begingroup\footnotesize\setlength{\tabcolsep}{0.4em}\noindent" + "\n"
         rows = [rf"\raggedright\hangindent=1em {row}" for row in rows]
@@ -128,6 +130,10 @@ def to_latex(
     lines += [r"\bottomrule", r"\end{tabular}"]
     lines += [rf"\par{{\scriptsize\raggedright {_escape_latex(note)}\par}}" for note in notes]
     return "\n".join([*lines, *[r"\par\endgroup"] * one_column, ""])
+
+
+def _width_em(text: str) -> float:
+    return sum(_WIDTHS_EM.get(character, 0.51) for character in text)
 
 
 def _escape_latex(text: str) -> str:

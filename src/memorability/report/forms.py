@@ -34,4 +34,4 @@ def marked(labels: pd.Series, stand_ins: Iterable[list[str]]) -> tuple[pd.Series
     """A dagger on each label with stand-ins, and the note that names them."""
     parts = pd.Series(list(stand_ins), labels.index)
     named = "; ".join(parts.explode().dropna().unique())
-    return labels.mask(parts.map(bool), labels + " †"), [f"† {named}."] * bool(named)
+    return labels.mask(parts.map(bool), labels + "†"), [f"† {named}."] * bool(named)

@@ -28,7 +28,7 @@ _CHECKS = {
     "coverage": "coverage of the 90% interval",
     "interval_half_width": "half-width of the 90% interval",
 }
-_STAR = "* Can be told from noise: p < 0.05, not corrected for the number of rows."
+_STARS = "Against noise: * p < 0.05; ** also when multiplied by the number of rows."
 
 
 def overview(results: Results) -> Forms:
@@ -107,13 +107,14 @@ def _scores(results: Results, names: list[str], published: Mapping[str, Any]) ->
 
 def _forms(table: pd.DataFrame, results: Results, *, with_k: bool = False) -> Forms:
     above, tested = table["ci_low"] > 0, table["p_value"].notna()
+    stars = above * (1 + (table["p_value"] * tested.sum() < 0.05))
     shown = {
         "target": table.get("target"),
         "method": table["method"],
         "k": table["k"] if with_k else None,
         "Spearman": _cells(table, ranged, _SPEARMAN),
         "p": table["p_value"].map(p_text).where(tested),
-        "told from noise": above.map({True: "yes", False: "no"}).where(tested),
+        "told from noise": stars.map({0: "no", 1: "borderline", 2: "yes"}).where(tested),
         "paper's Spearman": table["paper_spearman"],
         "MSE": table["mse"],
         "paper's MSE": table["paper_mse"],
@@ -124,8 +125,7 @@ def _forms(table: pd.DataFrame, results: Results, *, with_k: bool = False) -> Fo
     }
     methods, notes = marked(table["method"], map(results.stand_ins, table["experiment"]))
     printed = {
-        "target": table.get("target"),
-        "method": methods.mask(above, methods + " *"),
+        "method": methods + stars.map(lambda count: "*" * count),
         "k": shown["k"],
         "Spearman (95%)": _cells(table, narrow, _SPEARMAN),
         "paper": table["paper_spearman"].map(number, na_action="ignore"),
@@ -134,8 +134,9 @@ def _forms(table: pd.DataFrame, results: Results, *, with_k: bool = False) -> Fo
     shown_table, narrowed = (
         pd.DataFrame(one).dropna(axis=1, how="all") for one in (shown, printed)
     )
-    narrowed = narrowed.set_index("target") if "target" in table else narrowed
-    verdict = _STAR if tested.any() else "There are too few groups to tell any row from noise."
+    if "target" in table:
+        narrowed = narrowed.set_index(table["target"].str.replace("_", " "))
+    verdict = _STARS if tested.any() else "There are too few groups to tell any row from noise."
     return Forms(table, shown_table, Noted(narrowed, [verdict, *notes]))
 
 
