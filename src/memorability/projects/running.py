@@ -41,7 +41,7 @@ def by_stage(lines: Iterable[str], clock: Callable[[], float] = time.monotonic) 
             heading = opened[1] or line
         elif heading == "Job stats:" and (counted := re.fullmatch(r"(\w+) +(\d+)", line)):
             planned[counted[1]] = int(counted[2])
-        elif heading and line.startswith("  "):
+        elif heading and re.match(r"  (  [a-z]+|[A-Z][\w ()]+):", line):
             # A rule with no output only gathers others.
             if line.startswith("    output: ") and heading not in started:
                 started[heading] = now

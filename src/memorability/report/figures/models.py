@@ -49,7 +49,7 @@ def learning_curve(results: Results) -> Figure:
     for axes, name in zip(panels, results.params.recommended, strict=True):
         predictions, target = results.predictions[name], results.params.target_of(name)
         n_train = predictions["clip_id"].nunique() * (1 - 1 / results.params.cv.folds)
-        curve = pd.DataFrame(results.checks[name]["learning_curve"])
+        curve = pd.DataFrame(results.checks[name]["learning_curve"], dtype=float)
         curve.loc[len(curve)] = [n_train, *mean_scores(predictions)]
         axes.plot(curve["n_train"], curve["spearman"], "o-")
         axes.set(title=target.label, xlabel="Training clips", xlim=(0, None))
