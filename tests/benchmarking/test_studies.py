@@ -1,6 +1,7 @@
 """`evaluate --study`, on MUSIFEAST-17 and on a user's own project."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ def _own_folder(tmp_path):
         patch.chdir(tmp_path)
         patch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
         patch.setenv("LOKY_MAX_CPU_COUNT", "1")
+        patch.setattr(sys, "path", [*sys.path])
         yield
 
 
@@ -54,12 +56,13 @@ def test_ready_made_features_run_on_musifeast_with_no_audio(published, tmp_path)
     assert not (tmp_path / "cache/memorability/musifeast").exists()
 
 
-def test_a_project_is_scored_on_its_own_folds_before_and_after_a_run(tmp_path):
+def test_a_project_is_scored_on_its_own_folds_before_and_after_a_run(root, tmp_path):
+    bands = root / "examples/hear_bands.py"
     rated_tracks(tmp_path, 16, (11, 12))
     (tmp_path / "audio/track01.flac").write_bytes((tmp_path / "audio/track00.flac").read_bytes())
     init(tmp_path, "--target Brightness")
-    [before] = memorability.evaluate("mfcc", study="study")
-    assert before.r > 0.5 and np.isnan(before.shipped_spearman)
+    [before] = memorability.evaluate(bands, study="study")
+    assert before.spearman > 0.5 and np.isnan(before.shipped_spearman)
     assert not (tmp_path / "study/results").exists()
     prepare(tmp_path)
     label(tmp_path)
@@ -67,9 +70,9 @@ def test_a_project_is_scored_on_its_own_folds_before_and_after_a_run(tmp_path):
 
     best = Path("study/results/predictions/best.csv")
     write_csv(best, before.predictions)
-    assert memorability.evaluate("mfcc", study="study")[0].difference == pytest.approx(0)
+    assert memorability.evaluate(bands, study="study")[0].difference == pytest.approx(0)
     write_csv(best, before.predictions.assign(y_true=before.predictions["y_true"] + 1))
-    assert np.isnan(memorability.evaluate("mfcc", study="study")[0].difference)
+    assert np.isnan(memorability.evaluate(bands, study="study")[0].difference)
 
 
 def test_an_unknown_study_is_refused_with_the_choices():

@@ -58,6 +58,8 @@ def create_project(folder: Path, study: "Settled | None", presets: list[str]) ->
     if study:
         template = read_yaml(project_file(str(PARAMS)), with_comments=True)
         changes = study.changes(template, folder, paper_rows=bool(_WITH_PAPER_ROWS & set(presets)))
+        # Twice as fast where the processor has it. YTMM's tracked features keep full precision.
+        changes["features.whisper.bfloat16"] = True
     for preset in presets:
         changes |= _preset(preset)
     # What one preset removes stays removed, though another would set one of its keys.

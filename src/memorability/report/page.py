@@ -16,9 +16,9 @@ def results_page(results: Results, sections: Mapping[str, Path]) -> str:
     absent = {item: results.why_absent(item) for item in contents(results.params)}
     own = [_section(item, results) for item, why in absent.items() if not why]
     others = [nested(file.read_text(encoding="utf-8"), folder) for folder, file in sections.items()]
-    unexplained = set(results.params.explain.also) - set(results.more_shap)
+    unexplained = [name for name in results.params.explain.also if name not in results.more_shap]
     notes = [*study_notes(results.params), *dict.fromkeys(filter(None, absent.values()))]
-    notes += [f"Left unexplained: {', '.join(sorted(unexplained))}."] * bool(unexplained)
+    notes += [f"Too weak to explain: {', '.join(unexplained)}."] * bool(unexplained)
     parts = [
         f"# Results: {escape_markdown(results.params.data.name)}\n",
         # A reproduction opens with what came back, and any other study with its own table.

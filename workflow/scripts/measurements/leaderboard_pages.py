@@ -50,9 +50,9 @@ that holds 0 does not tell the two apart.
 
 ## Limits
 
-- Of the encoders that were trained on music, only musicnn and the small convnet are here.
-  `m-a-p/MERT-v1-95M`, `laion/clap-htsat-unfused` and `MIT/ast-finetuned-audioset-10-10-0.4593`
-  could not be downloaded. Whisper medium and large run, but take too long to be remade here.
+- Of the encoders that were trained on music, CLAP, musicnn and the small convnet are here.
+  `m-a-p/MERT-v1-95M` and `MIT/ast-finetuned-audioset-10-10-0.4593` could not be
+  downloaded. Whisper medium and large run, but take too long to be remade here.
 - `facebook/wav2vec2-base-960h` is fine-tuned for speech recognition. It stands in for
   `facebook/wav2vec2-base`, which could not be downloaded either.
 - The handcrafted features use {stand_ins}.
@@ -102,7 +102,7 @@ are pooled over 30 s, so familiarity may still lie behind the false alarms that 
 ## Limits
 
 - The handcrafted features have no tags here, and use {stand_ins}.
-- The transformer and wav2vec2 are left out for their cost.
+- The transformer, CLAP and wav2vec2 are left out for their cost.
 
 {files}"""
 FILES = """[scores.csv](scores.csv) has the numbers in full, with p-values and each encoder's

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
+from memorability.audio.format import Origin
 from memorability.core.downloads.assets import fetch
 from memorability.core.guard import new_folder
 from memorability.errors import InputError
@@ -16,6 +17,7 @@ from memorability.scoring.evaluating.sources import parse_source
 from memorability.scoring.evaluating.study import YTMM, Study
 
 Source = str | os.PathLike[str]
+_SAVED_RATE = 48_000
 
 
 def evaluate(
@@ -48,8 +50,17 @@ def evaluate(
 
 
 def save_clips(out: Source, study: Source = YTMM) -> None:
-    """Write each clip under its id, as an encoder gets it, for features computed elsewhere."""
+    """Write each clip under its id, for features computed elsewhere: at 48 kHz, or a whole file."""
+    import soundfile
+
+    from memorability.audio.full_band import full_band
+
     with new_folder(Path(out)) as folder:
-        for sound in Study(study).tables.sounds:
+        tables = Study(study).tables
+        for sound in tables.sounds:
             file = sound.file if isinstance(sound.file, Path) else fetch(sound.file)
-            shutil.copyfile(file, folder / (sound.id.replace("/", "%2F") + file.suffix))
+            saved = folder / (sound.id.replace("/", "%2F") + file.suffix)
+            if tables.params.audio.unit == "track":
+                shutil.copyfile(file, saved)
+            else:
+                soundfile.write(saved, full_band(Origin(file), _SAVED_RATE), _SAVED_RATE, "FLOAT")
