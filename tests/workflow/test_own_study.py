@@ -80,7 +80,7 @@ def test_dvc_notices_changed_audio_and_recomputes_when_forced(folder, assets):
 
 
 def test_forcing_one_extractor_recomputes_its_table_alone(folder, finished, assets):
-    printed = sh(folder, f"{RUN} features --forcerun extract_whisper", assets=assets)
+    printed = sh(folder, "snakemake -c 1 features --forcerun extract_whisper", assets=assets)
     assert "whisper: extracted 16 clips" in printed
     assert "merge handcrafted" not in jobs(printed)
     assert contents(folder) == contents(finished)

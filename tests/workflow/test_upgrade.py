@@ -33,7 +33,8 @@ def test_a_copy_of_ytmm_runs_without_audio(old, fresh, tmp_path):
     printed = sh(tmp_path, f"{using(fresh)} memorability run features {target}")
     assert "now has format 2" in printed
     assert "You had changed" not in printed
-    assert jobs(printed) == {"label", "cross_validate ehc_svr"}
+    log = max((tmp_path / ".snakemake/log").iterdir()).read_text()
+    assert jobs(log) == {"label", "cross_validate ehc_svr"}
     assert pd.read_csv(tmp_path / target)["clip_id"].nunique() == 235
     settings = (tmp_path / "params.yaml").read_text()
     assert "k: 12  # mine" in settings
