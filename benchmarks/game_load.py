@@ -8,6 +8,7 @@ watches. Then all answer as fast as they can, and the server gets SIGKILL in the
 import argparse
 import asyncio
 import csv
+import io
 import json
 import os
 import random
@@ -27,6 +28,7 @@ GAME = [sys.executable, "-c", "from memorability.cli import main; main()", "game
 TARGET_MS = 100
 RESEARCHER_EVERY_S = 10
 RUSH_S = 2
+BEEP_S = 0.4
 
 
 class Connection:
@@ -59,29 +61,33 @@ class Participant:
         self.acknowledged, self.waits_ms, self.state = {}, [], {}
 
     async def join(self):
-        """Join, and pass over the practice."""
+        """Join, and pass over the sound check and the practice."""
         digest = (await self.answers.request("game"))["consent_digest"]
         joining = {"key": self.key, "participant": self.name, "consent_digest": digest}
         self.state = await self.answers.request("join", joining)
-        while self.state["slot"] < 0:
+        while self.state["slot"] < 0 or self.state["screen"] != "trial":
             await self.answer()
 
     async def answer(self):
         """Returns the milliseconds until the acknowledgement."""
-        slot, answer = self.state["slot"], self.rng.choice(["new", "repeat"])
+        step, screen = self.state["step"], self.state["screen"]
+        answer = self.rng.choice(["new", "repeat"]) if screen == "trial" else "go"
+        if screen == "beeps":
+            samples, rate = soundfile.read(io.BytesIO(await self.answers.request(f"audio/{step}")))
+            answer = str((samples.reshape(-1, round(BEEP_S * rate)).max(axis=1) > 0.005).sum())
         sent = time.perf_counter()
         self.state = await self.answers.request(
-            "answer", {"slot": slot, "answer": answer, "response_ms": 2000}
+            "answer", {"step": step, "answer": answer, "response_ms": 2000}
         )
-        if slot >= 0:
-            self.acknowledged[self.name, slot] = answer
+        if screen == "trial" and step >= 0:
+            self.acknowledged[self.name, step] = answer
         return 1000 * (time.perf_counter() - sent)
 
     async def play(self, slots, slot_s):
         await asyncio.sleep(self.rng.uniform(0, slot_s))
         for _ in range(slots):
             slot_ends = asyncio.create_task(asyncio.sleep(slot_s))
-            await self.answers.request("start", {"slot": self.state["slot"]})
+            await self.answers.request("start", {"step": self.state["slot"]})
             await self.sounds.request(f"audio/{self.state['slot'] + 1}")
             await asyncio.sleep(slot_s * self.rng.uniform(0.1, 0.6))
             self.waits_ms.append(await self.answer())

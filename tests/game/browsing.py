@@ -1,6 +1,7 @@
 """Drive the pages in headless Chromium. MEMORABILITY_SCREENSHOTS names a folder for screens."""
 
 import os
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -54,9 +55,20 @@ def set_volume(page):
     press(page, "The volume is right")
 
 
-def count_beeps(page, *, rightly=True):
-    press(page, "Play beeps")
-    press(page, str(round(last_sound(page)["seconds"] / 0.5)) if rightly else "1")
+def beeps_in(sound):
+    loud = [level > 0.005 for level in sound["loudness"]]
+    return sum(now and not before for before, now in pairwise([False, *loud]))
+
+
+def count_beeps(page, rounds=(1, 2, 3)):
+    for number in rounds:
+        expect(page.locator("#beeps-round")).to_have_text(f"Round {number} of 3")
+        press(page, "Play beeps")
+        press(page, str(beeps_in(last_sound(page))))
+
+
+def noise_with_the_tone(page):
+    return str(1 + int(last_sound(page)["apart"] / 2))
 
 
 def go_on_as(page, server, client, name):

@@ -1,6 +1,7 @@
 """Synthetic clips that can be told apart by ear, a real server, and a client that plays."""
 
 import io
+import itertools
 import os
 import re
 import secrets
@@ -55,8 +56,8 @@ def make_game(folder, source, **options):
     return folder
 
 
-def make_short_game(base, source=None, **options):
-    (base / "schedule.csv").write_text(SHORT_SCHEDULE)
+def make_short_game(base, source=None, schedule=SHORT_SCHEDULE, **options):
+    (base / "schedule.csv").write_text(schedule)
     source = source or write_tones(base / "audio", "abcd")
     return make_game(base / "game", source, schedule=str(base / "schedule.csv"), **options)
 
@@ -72,12 +73,29 @@ def join(door, key="key", name=None, **more):
     return door.join(key, name, door.outline()["consent_digest"], **more)
 
 
-def play(door, name, answers, **more):
+def pass_screens(door, key, until="trial"):
+    """Answer rightly whatever comes before a screen, but for questions. Returns the state."""
+    while (step := door.referee.due(key)[1]).screen != until and step.options:
+        door.referee.answer(key, step.name, "go" if "go" in step.options else str(step.truth))
+    return door.referee.state(key)
+
+
+def answer(door, key, slot, given):
+    pass_screens(door, key)
+    return door.referee.answer(key, slot, given, 900)
+
+
+def play(door, name, answers):
     """Join with the name for a key, pass over the practice, and give answers. Returns the state."""
-    state = join(door, name, name, **more)
-    for answer in ["new"] * -state["slot"] + list(answers):
-        state = door.referee.answer(name, state["slot"], answer, response_ms=900, replayed=False)
+    state = join(door, name, name)
+    for given in itertools.chain(["new"] * -state["slot"], answers):
+        state = answer(door, name, state["slot"], given)
     return state
+
+
+def count_beeps(wav):
+    samples, rate = soundfile.read(io.BytesIO(wav))
+    return int((np.abs(samples.reshape(-1, round(0.4 * rate))).max(axis=1) > 0.005).sum())
 
 
 def free_port():
@@ -161,27 +179,45 @@ class Server:
 
 
 class Client:
+    """Plays over HTTP, in a game without questions or a headphone check."""
+
     def __init__(self, server):
-        self.http, self.key = server.http, secrets.token_hex(16)
+        self.http, self.key, self.state = server.http, secrets.token_hex(16), {}
         self.headers = {"Authorization": f"Bearer {self.key}"}
 
     def join(self, name=None, **more):
         digest = self.get("game").json()["consent_digest"]
         body = {"key": self.key, "participant": name, "consent_digest": digest}
-        return self.http.post("/api/join", json=body | more)
+        return self.post("join", body | more)
 
     def post(self, path, body):
-        return self.http.post(f"/api/{path}", json=body, headers=self.headers)
+        reply = self.http.post(f"/api/{path}", json=body, headers=self.headers)
+        if reply.is_success and path in ("join", "answer"):
+            self.state = reply.json()
+        return reply
 
     def get(self, path):
         return self.http.get(f"/api/{path}", headers=self.headers)
 
+    def go_on(self):
+        """Pass the screens before the next clip, unless one must be waited for."""
+        while self.state.get("screen") in ("volume", "beeps", "instructions", "ready", "break"):
+            step, given = self.state["step"], "go"
+            if self.state["screen"] == "beeps":
+                given = str(count_beeps(self.get(f"audio/{step}").content))
+            if self.post("answer", {"step": step, "answer": given}).is_error:
+                break
+
     def answer(self, slot, answer="new"):
-        return self.post("answer", {"slot": slot, "answer": answer, "response_ms": 1500})
+        reply = self.post("answer", {"step": slot, "answer": answer, "response_ms": 1500})
+        self.go_on()
+        return reply
 
     def start(self, name=None, answers=()):
-        """Join, pass over the practice, and give some answers."""
-        for slot in range(self.join(name).json()["slot"], 0):
+        """Join, pass over the checks and the practice, and give some answers."""
+        first = self.join(name).json()["slot"]
+        self.go_on()
+        for slot in range(first, 0):
             self.answer(slot).raise_for_status()
         for slot, answer in enumerate(answers):
             self.answer(slot, answer).raise_for_status()

@@ -42,8 +42,18 @@ def test_false_alarms_are_repeats_at_a_first_hearing():
     firsts = counting.first_hearings(hearings, ["target", "third"])
     assert firsts.values.tolist() == [["target", 4, 4, 4], ["third", 0, 0, 16]]
     table = counting.clip_scores(counting.counted_pairs(hearings), firsts)
-    assert list(table.iloc[0]) == ["target", 0.5, 2, 0.5, 0.5, 8, 0]
-    assert table.iloc[1].isna().tolist() == [False, True, False, True, True, False, True]
+    assert list(table.iloc[0]) == ["target", 0.5, 2, 0.5, 0.5, 8, 0, 0, 0]
+    assert table.iloc[1].dropna().index.tolist() == ["clip_id", "n_trials", "n_first_hearings"]
+
+
+def test_d_prime_and_criterion_give_back_a_simulated_observer():
+    """Evidence is normal, 1.5 higher for old clips, and "repeat" needs 0.3 above the midpoint."""
+    evidence = np.random.default_rng(0).normal([1.5, 0], 1, (40_000, 2))
+    hits, false_alarms = (evidence > 0.75 + 0.3).mean(axis=0)
+    rates = pd.DataFrame([(hits, 40_000, false_alarms, 40_000), (1, 9, 0, 9)])
+    found = pd.DataFrame(counting.detection(*(rates[column] for column in rates)))
+    assert found.iloc[0].tolist() == pytest.approx([1.5, 0.3], abs=0.02)
+    assert found.iloc[1].tolist() == pytest.approx([2 * 1.645, 0], abs=0.001)
 
 
 def test_the_correction_removes_the_luck_of_short_intervals():

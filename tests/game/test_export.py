@@ -59,7 +59,7 @@ def test_an_export_holds_the_clips_as_heard_and_none_that_left_it(tmp_path):
     assert exported.read_bytes() == (game / "clips" / exported.name).read_bytes()
     (out / "audio/mine.wav").touch()
     with door_of(game) as door:
-        door.roster.remove("p1")
+        door.roster.remove(door.roster.named("p1"))
     export(game, out)
     assert [path.name for path in (out / "audio").iterdir()] == ["mine.wav"]
     assert json.loads((out / "export.json").read_text())["withdrawn"] == 1

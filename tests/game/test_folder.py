@@ -9,7 +9,15 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 import soundfile
-from game.support import door_of, join, make_game, make_short_game, tone_number, write_tones
+from game.support import (
+    door_of,
+    join,
+    make_game,
+    make_short_game,
+    pass_screens,
+    tone_number,
+    write_tones,
+)
 from scipy.signal import welch
 
 from memorability.errors import InputError
@@ -36,6 +44,7 @@ def hear_all(game):
     heard = []
     with door_of(game) as door:
         for slot in range(join(door)["slot"], 6):
+            pass_screens(door, "key")
             heard.append(soundfile.read(io.BytesIO(door.referee.audio("key", slot)))[0])
             door.referee.answer("key", slot, "new", response_ms=1, replayed=False)
     return heard[-6:]
@@ -184,7 +193,7 @@ def test_a_game_can_change_until_somebody_joins(tmp_path):
 
 def test_terms_of_entry(tmp_path):
     game = make_short_game(tmp_path)
-    for terms in {"require_id": True}, {"service": "mturk"}:
+    for terms in {"require_id": True}, {"service": "prolific"}:
         with pytest.raises(Refusal, match="lacks your participant id"):
             enter(game, **terms)
     first = enter(game, name="5f" * 12, require_id=True, max_participants=1)
@@ -206,8 +215,8 @@ def test_deals_stay_balanced_across_restarts(tmp_path):
 def test_a_newer_foreign_or_absent_database_is_refused(tmp_path):
     game = make_short_game(tmp_path)
     with closing(sqlite3.connect(game / "game.db")) as database:
-        database.execute("PRAGMA user_version = 3")
-    with pytest.raises(InputError, match=r"has format 3, .* reads format 2"):
+        database.execute("PRAGMA user_version = 4")
+    with pytest.raises(InputError, match=r"has format 4, .* reads format 3"):
         read_results(game)
     for content, message in (b"", "not a game's database"), (b"text" * 99, "is damaged"):
         (game / "game.db").write_bytes(content)

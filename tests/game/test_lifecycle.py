@@ -95,7 +95,8 @@ def test_a_database_under_the_log_of_a_later_one_is_refused_at_start(tmp_path):
     with door_of(game) as door:
         play(door, "first", FLAWLESS)
     with door_of(game) as door:
-        door.referee.store(door.roster.player("first"), 6, "new", 1, False, 0)
+        door.roster.insert("answers", door.roster.player("first"), 6, "new", 1, False, 0)
+        door.roster.database.commit()
         log = (game / "game.db-wal").read_bytes()
     (game / "game.db").write_bytes(earlier)
     (game / "game.db-wal").write_bytes(log)
@@ -103,36 +104,52 @@ def test_a_database_under_the_log_of_a_later_one_is_refused_at_start(tmp_path):
         set_up(game, {})
 
 
-@pytest.fixture
-def format_1(tmp_path):
-    return os.environ | {
-        "PYTHONPATH": str(unpack_release(1, tmp_path / "old", "src", "data") / "src")
-    }
+class EarlierClient(Client):
+    """Speaks to the servers of formats 1 and 2, whose only steps were clips."""
+
+    def answer(self, slot, answer="new"):
+        return self.post("answer", {"slot": slot, "answer": answer, "response_ms": 1500})
+
+    def today(self, server):
+        client = Client(server)
+        client.headers = self.headers
+        client.state = client.get("state").json()
+        return client
 
 
-def test_a_half_played_game_of_format_1_goes_on_and_exports_whole(tmp_path, format_1):
+@pytest.mark.parametrize("release", [1, 2])
+def test_a_half_played_game_of_an_earlier_format_goes_on_and_exports_whole(tmp_path, release):
+    source = unpack_release(release, tmp_path / "old", "src", "data") / "src"
+    earlier = os.environ | {"PYTHONPATH": str(source)}
     game, schedule = tmp_path / "game", tmp_path / "schedule.csv"
     schedule.write_text(SHORT_SCHEDULE)
     command = write_tones(tmp_path / "audio", "abcd"), "--schedule", schedule, "--break-s", "0"
-    with Server(game, *command, env=format_1) as server:
-        done, half = (
-            Client(server).start("done", FLAWLESS),
-            Client(server).start("17", FLAWLESS[:3]),
+    if release == 2:
+        game.mkdir()
+        question = "{id: hard, text: Hard?, scale: [1, 5]}"
+        (game / "settings.yaml").write_text(f"service: mturk\nquestions_after: [{question}]")
+    with Server(game, *command, env=earlier) as server:
+        done, asked, half = (
+            EarlierClient(server).start(name, FLAWLESS[:count])
+            for name, count in [("done", 6), ("asked", 6), ("17", 3)]
         )
+        done.post("replies", {"part": "after", "replies": {"hard": ["2"]}})
         code, tone = done.get("state").json()["code"], tone_number(half.get("audio/3").content)
-        subprocess.run([*COMMAND, "export", "--dir", game], env=format_1, check=True)
-        server.kill(signal.SIGTERM)
-        assert (game / "game.db-wal").stat().st_size
+        subprocess.run([*COMMAND, "export", "--dir", game], env=earlier, check=True)
+        server.kill()
         (game / "export/participants.csv").write_text("participant,paid\ndone,yes\n")
         with pytest.raises(InputError, match=r"would replace .*participants\.csv"):
             export(game, game / "export")
         (game / "export").rename(game / "earlier")
-        export(game, game / "export")
+        assert f"{release} unfinished" in export(game, game / "export")
         with closing(sqlite3.connect(f"file:{game}/game.db?mode=ro", uri=True)) as database:
-            assert database.execute("PRAGMA user_version").fetchone() == (1,)
+            assert database.execute("PRAGMA user_version").fetchone() == (release,)
 
         server.start()
-        assert done.get("state").json()["code"] == code
+        assert server.shown["Id"] == ("required" if release == 2 else "not required")
+        done, asked, half = (one.today(server) for one in (done, asked, half))
+        assert (done.state["code"], half.state["screen"]) == (code, "break")
+        half.go_on()
         assert tone_number(half.get("audio/3").content) == tone
         assert Client(server).join("17").status_code == 403
         half.answer(3)
@@ -140,6 +157,10 @@ def test_a_half_played_game_of_format_1_goes_on_and_exports_whole(tmp_path, form
         server.start(*command)
         for slot in 4, 5:
             half.answer(slot, FLAWLESS[slot]).raise_for_status()
-    assert "2 participants: 2 passed" in export(game, game / "export")
-    assert read_csv(game / "export/answers.csv")["answer"].tolist() == 2 * FLAWLESS
+        for one in (asked, half) if release == 2 else ():
+            one.answer("after", {"hard": ["4"]}).raise_for_status()
+    assert "3 participants: 3 passed" in export(game, game / "export")
+    assert read_csv(game / "export/hearings.csv")["answer"].tolist() == 3 * FLAWLESS
+    replies = read_csv(game / "export/questions.csv")["answer"].tolist()
+    assert replies == ([2, 4, 4] if release == 2 else [])
     assert "paid" in (game / "earlier/participants.csv").read_text()

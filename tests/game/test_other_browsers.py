@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from game.browsing import EAR
+from game.browsing import EAR, beeps_in
 from game.support import FLAWLESS, Server, eventually, free_port, make_short_game, running
 from needs import need
 
@@ -115,11 +115,13 @@ def test_a_short_game_with_an_interruption(browser, sound_server, tmp_path):
     ):
         send("Navigate", url=f"{server.url}/?participant=p1")
         run(EAR)
-        for selector in "[value=agree]", "#play-tune", "#volume-done", "#play-beeps":
+        for selector in "[value=agree]", "#play-tune", "#volume-done":
             click(selector)
-        beeps = eventually(lambda: run("return sounds[1] && Math.round(sounds[1].seconds / 0.5)"))
-        click(f"#counts [value='{beeps}']")
-        click("#instructions button")
+        for number in 1, 2, 3:
+            click("#play-beeps", f"document.getElementById('beeps-round').innerText[6] == {number}")
+            sound = eventually(lambda at=number: run(f"return sounds[{at}]"))
+            click(f"#counts [value='{beeps_in(sound)}']")
+        click("#to-practice button")
         for number in range(1, 6):
             answer(f"Clip {number} of 5", "new")
         click("#ready button")

@@ -1,5 +1,8 @@
 """Playing in Chromium, through whatever goes wrong on a participant's side."""
 
+import re
+from urllib.parse import urlsplit
+
 import pytest
 from game.browsing import PHONE, Listener, count_beeps, go_on_as, press, see, set_volume
 from game.support import FLAWLESS, Client, Server, make_short_game
@@ -68,7 +71,7 @@ def test_a_whole_game_survives_a_reload_a_call_a_lost_reply_and_a_killed_server(
     interrupted = listener.hear("Clip 2 of 6")
     see(page, "trial")
     assert page.locator("[value=skipped]").bounding_box()["y"] < PHONE["height"] - 50
-    sounds = [path for path in requested if path.startswith("audio/")]
+    sounds = [path for path in requested if re.fullmatch(r"audio/-?\d+", path)]
     assert sounds == [f"audio/{slot}" for slot in range(-5, 3)], "each once, and one ahead"
     page.reload()
     see(page, "resume")
@@ -118,7 +121,9 @@ def test_a_whole_game_survives_a_reload_a_call_a_lost_reply_and_a_killed_server(
 def test_declining_stores_nothing(page, server):
     page.goto(f"{server.url}/?participant=unwilling")
     press(page, "I do not agree")
-    see(page, "stopped")
+    see(page, "leave", "declined")
+    kept = "[localStorage.length, sessionStorage.length, history.state, document.cookie]"
+    assert page.evaluate(kept) == [0, 0, None, ""]
     assert "unwilling" not in read_results(server.folder).participants["participant"].tolist()
 
 
@@ -168,7 +173,7 @@ def test_a_second_tab_shows_the_break_that_the_first_has_reached(page, tmp_path)
         assert page.evaluate("sounds.length") == 0
 
 
-def test_another_browser_needs_the_resume_code_and_both_get_the_code(new_page, server):
+def test_another_browser_needs_the_resume_code_for_the_game_and_for_its_code(new_page, server):
     first, second, third = new_page(), new_page(), new_page()
     client = Client(server).start("4711", FLAWLESS[:2])
     go_on_as(first, server, client, "4711")
@@ -183,7 +188,6 @@ def test_another_browser_needs_the_resume_code_and_both_get_the_code(new_page, s
         press(second, "Go on here")
         see(second, screen)
     set_volume(second)
-    press(second, "Go on")
     Listener(second).answer("Clip 3 of 6")
     press(second, "Go on")
     first.keyboard.press("n")
@@ -191,10 +195,12 @@ def test_another_browser_needs_the_resume_code_and_both_get_the_code(new_page, s
     for number in 4, 5, 6:
         Listener(second).answer(f"Clip {number} of 6")
     see(second, "done")
-    press(first, "Reload the page")
     third.goto(f"{server.url}/?participant=4711")
-    for page in first, third:
-        expect(page.locator("#code")).to_have_text("C0DE<1>")
+    see(third, "lock", "elsewhere")
+    assert "C0DE" not in third.content()
+    press(first, "Reload the page")
+    press(first, "Go on here")
+    expect(first.locator("#code")).to_have_text("C0DE<1>")
     assert hearings_of(server, "4711")["replayed"].tolist() == [0, 0, 1, 0, 0, 0]
 
 
@@ -251,3 +257,26 @@ def test_blocked_storage_is_named_and_a_reload_keeps_the_place(page, server):
     assert [text for text in page.evaluate("prompts") if text.startswith("Not")] == [
         "Noted. That answer is for music that you knew before the game."
     ]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "wave=2?PROLIFIC_PID={id}&STUDY_ID=1",
+        "PROLIFIC_PID={id}?STUDY_ID=1",
+        "PROLIFIC_PID={{%PROLIFIC_PID%}}&PROLIFIC_PID={id}",
+    ],
+)
+def test_a_garbled_link_behind_a_proxy_gives_its_id(page, server, query):
+    def strip_the_path(route):
+        path = urlsplit(route.request.url).path
+        if not path.startswith("/study"):
+            return route.fulfill(status=404)
+        inner = f"{server.url}/{path.removeprefix('/study').lstrip('/')}"
+        return route.fulfill(response=route.fetch(url=inner))
+
+    page.route("**/*", strip_the_path)
+    with page.expect_request("**/study/api/door") as knock:
+        page.goto(f"{server.url}/study?{query.replace('{id}', 'p7')}", wait_until="commit")
+    assert knock.value.post_data_json == {"participant": "p7"}
+    see(page, "consent")

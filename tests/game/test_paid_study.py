@@ -7,8 +7,16 @@ import zipfile
 
 import pandas as pd
 import pytest
-from game.browsing import Listener, count_beeps, go_on_as, last_sound, press, see, set_volume
-from game.support import FLAWLESS, Client, Server, make_short_game, write_tones
+from game.browsing import (
+    DESKTOP,
+    Listener,
+    count_beeps,
+    noise_with_the_tone,
+    press,
+    see,
+    set_volume,
+)
+from game.support import FLAWLESS, Client, Server, door_of, make_short_game, play, write_tones
 from loopback import serving
 from playwright.sync_api import expect
 
@@ -51,13 +59,22 @@ def server(tmp_path_factory, service):
 
 
 def answer_questions_before(page):
-    see(page, "questions-before")
+    """With a second tab open, whose answers come too late."""
+    see(page, "questions")
     page.get_by_label("No", exact=True).check()
     press(page, "Go on")
+    expect(page.get_by_text("Please choose at least one.")).to_be_visible()
     expect(page.get_by_text("Have you had <b>lessons</b>?")).to_be_visible()
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_label("Pop").check()
     page.get_by_label("Jazz").check()
-    press(page, "Go on")
-    see(page, "instructions")
+    for tab in page, other:
+        press(tab, "Go on")
+        see(tab, "instructions")
+    expect(page.locator("#answered")).to_be_hidden()
+    see(other, "answered")
+    other.close()
 
 
 def test_from_the_services_link_to_its_credit(page, server, service):
@@ -66,25 +83,37 @@ def test_from_the_services_link_to_its_credit(page, server, service):
     press(page, "I agree")
     set_volume(page)
     count_beeps(page)
-    see(page, "headphones")
+    see(page, "example")
+    page.evaluate("longest = 5")
     press(page, "Play the example")
+    for number in "123":
+        expect(page.locator(".sounding")).to_have_text(number)
+    page.evaluate("longest = 0.15")
     press(page, "Go on")
     for number in range(1, 7):
         expect(page.locator("#round")).to_have_text(f"Round {number} of 6")
         see(page, "noises")
-        press(page, "Play the noises")
-        press(page, str(1 + int(last_sound(page)["apart"] / 1.5)))
+        with page.expect_response("**/api/start"):
+            press(page, "Play the noises")
+        heard = noise_with_the_tone(page)
+        if number == 3:
+            page.reload()
+            see(page, "noises", "noises-heard")
+        expect(page.locator("#play-noises")).to_be_disabled()
+        press(page, heard)
     answer_questions_before(page)
 
     client = Client(server)
     client.headers["Authorization"] = "Bearer " + page.evaluate(
         "JSON.parse(localStorage['memorability / 4711']).key"
     )
+    client.answer("instructions", "go")
     for slot, answer in enumerate(["new"] * 5 + FLAWLESS, -5):
         client.answer(slot, answer).raise_for_status()
     press(page, "Start the practice")
-    see(page, "questions-after")
+    see(page, "questions", "questions-after")
     page.get_by_label("7").check()
+    page.get_by_label("Any remarks?").press("Enter")
     page.get_by_label("Any remarks?").fill("=1+1 " + "語" * 490)
     press(page, "Go on")
     see(page, "done", "returning")
@@ -102,17 +131,14 @@ def test_those_who_decline_or_cannot_hear_return_by_other_addresses(page, server
 
     page.reload()
     press(page, "I agree")
-    set_volume(page)
-    count_beeps(page, rightly=False)
-    see(page, "beeps-help")
-    press(page, "Back to the volume")
-    see(page, "volume")
-    page.reload()
-    press(page, "I agree")
-    set_volume(page)
+    page.locator("#volume summary").tap()
+    see(page, "volume", "volume-help")
+    press(page, "Go on")
     for tries in 3, 2, 1:
         expect(page.locator("#beeps-wrong")).to_contain_text(f"Tries left: {tries}")
-        count_beeps(page, rightly=False)
+        see(page, "beeps", f"beeps-{tries}")
+        press(page, "Play beeps")
+        press(page, "I hear nothing")
     see(page, "stopped", "screened-out")
     page.reload()
     page.locator("#return").tap()
@@ -143,11 +169,12 @@ def test_the_preview_skips_ahead_and_stores_nothing(page, server):
     page.goto(server.shown["Preview"])
     see(page, "consent", "preview")
     for place, screen in {
-        "Headphone check": "headphones",
-        "Questions after": "questions-after",
+        "Headphone check": "example",
+        "Questions after": "questions",
         "Screened out": "stopped",
         "End": "done",
-        "Questions before": "questions-before",
+        "Questions before": "questions",
+        "Before stage 2": "break",
         "Last clip": "resume",
     }.items():
         page.locator("#preview summary").tap()
@@ -155,26 +182,77 @@ def test_the_preview_skips_ahead_and_stores_nothing(page, server):
         see(page, screen, f"preview-{screen}")
     press(page, "Go on")
     Listener(page).answer("Clip 6 of 6")
-    see(page, "questions-after", "preview-questions-after")
+    see(page, "questions", "preview-questions-after")
     assert (server.folder / "game.db-wal").read_bytes() == before
     assert page.evaluate("localStorage.length") == 0
 
 
-def test_a_right_to_left_translation_leaves_no_english(page, tmp_path, root):
-    game = make_short_game(tmp_path, title="لعبة", questions_after=[{"id": "a", "text": "رأيك؟"}])
+def test_every_screen_in_a_right_to_left_language(page, tmp_path, root):
+    scale = {"id": "a", "text": "Spotify رأيك في", "scale": [0, 10], "ends": ["سهل", "صعب"]}
+    more = [{"id": "b", "text": "اختر", "choices": ["نعم", "لا"]}, {"id": "c", "text": "رأيك؟"}]
+    game = make_short_game(
+        tmp_path,
+        title="لعبة",
+        headphones="record",
+        instructions="استمع جيدا",
+        conditions={"soon": {}, "late": {"delay_hours": {2: 24}}},
+        questions_after=[scale, *more],
+    )
     english = read_yaml(root / "src/memorability/game/wording.yaml")
     arabic = {key: re.sub(r"(?<![{\w])[A-Za-z']+", "كلمة", text) for key, text in english.items()}
     arabic |= {"language": "ar", "direction": "rtl", "question": "</script>هل سمعته؟"}
-    (game / "wording.yaml").write_text(json.dumps(arabic))
+    (game / "wording.yaml").write_text(json.dumps(arabic | {"back_to_volume": "retired"}))
+    (game / "consent.txt").write_text("# دراسة\n\nSpotify ليس له علاقة بهذه الدراسة.")
+
+    def look(screen):
+        see(page, screen, f"rtl-{screen}")
+        words = page.locator("main").inner_text().replace(server.url, "")
+        assert set(re.findall("[a-z]{3,}", words.partition("/preview/")[0])) <= {"potify", "script"}
+
+    def jump(place):
+        page.goto(f"{server.shown['Preview']}?at={place}")
+        return page.locator("section:visible:not(#loading)").get_attribute("id")
+
     with Server(game) as server:
-        go_on_as(page, server, Client(server).start("5f" * 12, ["new"]), "5f" * 12)
+        page.goto(f"{server.url}/?participant=1")
+        look("consent")
+        expect(page.locator("#consent-text p")).to_have_css("direction", "rtl")
+        page.locator("[value=agree]").tap()
+        look("volume")
+        page.route("**/api/answer", lambda route: route.abort())
+        for button in "#play-tune", "#volume-done":
+            page.locator(button).tap()
+        look("offline")
+        banner, heading = (page.locator(one).bounding_box() for one in ("#offline", "h1:visible"))
+        assert banner["y"] + banner["height"] <= heading["y"]
+        page.unroute("**/api/answer")
+        look("beeps")
+        page.evaluate("localStorage.clear()")
+        page.reload()
+        look("elsewhere")
+
+        pauses = set()
+        for _ in range(2):
+            pauses.add(screen := jump("Before stage 2"))
+            look(screen)
+        assert pauses == {"break", "later"}
+        for place in "Practice", "Game", "End", "Screened out", "Headphone check":
+            look(jump(place))
+        for button in "#play-example", "#example-done":
+            page.locator(button).tap()
+        look("noises")
+        look(jump("Last clip"))
         page.locator("#resume button").tap()
         expect(page.locator("#prompt")).to_have_text(arabic["question"])
-        see(page, "trial", "right-to-left")
+        look("trial")
         new, repeat = (page.locator(f"[value={one}]").bounding_box() for one in ("new", "repeat"))
         assert new["x"] > repeat["x"]
-        words = "".join(page.locator("section, footer, #offline").all_text_contents())
-        assert re.findall("[a-z]+", words) == ["script"]
+        page.locator("[value=new]").tap()
+        page.locator("#questions button").tap()
+        expect(page.locator("#asked [role=alert]:visible")).to_have_count(3)
+        look("questions")
+        targets = [label.bounding_box() for label in page.locator(".scale label").all()]
+        assert min(box[side] for box in targets for side in ("width", "height")) >= 44
 
 
 def downloaded(page, label):
@@ -199,7 +277,7 @@ def test_the_researchers_page_is_fit_for_paying_people(page, tmp_path):
         assert page.locator("#figures dd").all_inner_texts()[:4] == ["13", "12", "75%", "9"]
         press(page, "Clip")
         first_clip = page.locator("#clips tbody tr").first.locator("td").all_inner_texts()
-        assert (first_clip[0], first_clip[-2:]) == ("<i>a", ["0.00", "1.00"])
+        assert (first_clip[0], first_clip[-3:-1]) == ("<i>a", ["0.00", "1.00"])
 
         names = page.locator("#participants td:first-child")
         press(page, "Participant")
@@ -218,6 +296,10 @@ def test_the_researchers_page_is_fit_for_paying_people(page, tmp_path):
         page.clock.fast_forward(30_000)
         expect(names).to_have_count(14)
         assert page.evaluate("getSelection().toString()") == "quitter"
+        expect(page.locator("#participants tbody tr").last).to_contain_text("2 / 6")
+        page.locator("#search").fill(quitter.state["resume_code"])
+        expect(names).to_have_text(["quitter"])
+        page.locator("#search").fill("")
 
         page.once("dialog", lambda dialog: dialog.accept())
         press(page, "Remove p1")
@@ -230,8 +312,32 @@ def test_the_researchers_page_is_fit_for_paying_people(page, tmp_path):
         )
         assert ("trials.csv" in tables, len(whole - tables)) == (True, 4)
 
-        for label, status in ("Close recruitment", 403), ("Reopen recruitment", 200):
-            press(page, label)
-            expect(page.locator("#toggle")).not_to_have_text(label)
-            assert Client(server).join().status_code == status
-            assert read_settings(server.folder).open == (status == 200)
+        page.locator("#close").dblclick()
+        expect(page.locator("#notice")).to_contain_text("Recruitment is closed")
+        assert (Client(server).join().status_code, read_settings(server.folder).open) == (
+            403,
+            False,
+        )
+        server.researcher("recruitment", {"open": True})  # from another tab
+        page.locator("#places").fill("20")
+        press(page, "Set places")
+        expect(page.locator("#notice")).to_have_text("Recruitment is open; 13 of 20 places taken.")
+
+
+def test_the_researchers_page_keeps_120_participants_in_reach(page, tmp_path):
+    game = make_short_game(tmp_path, headphones="record", conditions={"slow": {}, "quick": {}})
+    with door_of(game) as door:
+        door.roster.database.execute("PRAGMA synchronous = OFF")
+        for number in range(120):
+            name = f"{number:024x}".replace("0", "a") if number % 2 else f"p{number}"
+            play(door, name, (FLAWLESS if number % 7 else ["new"] * 6)[: 6 if number % 5 else 2])
+    page.set_viewport_size(DESKTOP)
+    with Server(game) as server:
+        page.goto(server.shown["Researcher"])
+        see(page, "overview", "overview-120")
+    expect(page.locator("#participants tbody tr")).to_have_count(120)
+    for words in f"{server.url}/", "vigilance of 60%":
+        expect(page.locator("#settings")).to_contain_text(words)
+    remove, frame = (page.locator(one).first.bounding_box() for one in ("td button", ".scroll"))
+    assert remove["x"] + remove["width"] <= frame["x"] + frame["width"] <= DESKTOP["width"]
+    assert page.locator("#clips").bounding_box()["y"] < 2 * DESKTOP["height"]

@@ -83,16 +83,36 @@ def test_coin_tossers_are_dropped(tmp_path, items, most):
     assert read_results(tmp_path).count("passed") < most * people
 
 
-def test_knowing_a_small_games_vigilance_clip_fails_nobody(tmp_path):
+def test_knowing_or_missing_a_small_games_vigilance_clip_fails_nobody(tmp_path):
     with door_of(game := make_short_game(tmp_path)) as door:
         play(door, "flawless", FLAWLESS)
         play(door, "knew", ["known", "new", "known", "new", "new", "repeat"])
         play(door, "missed", ["new", "new", "new", "new", "new", "repeat"])
+        play(door, "idle", ["new"] * 6)
         play(door, "deaf", ["skipped"] * 6)
     people = read_results(game).participants.fillna({"reason": ""})
     assert people[["status", "reason", "vigilance_pairs"]].values.tolist() == [
         ["passed", "", 1],
         ["passed", "", 0],
+        ["passed", "", 1],
         ["failed", "vigilance", 1],
         ["failed", "no counted pairs", 0],
     ]
+
+
+def test_vigilance_fails_nobody_on_fewer_than_three_misses(tmp_path):
+    schedule = pd.DataFrame(slots := make_schedule(45))
+    second, checking = schedule.duplicated("item"), schedule["role"] == "vigilance"
+    checks = (second & checking).cumsum() * checking
+    assert checks.max() == 4
+    answers = [
+        schedule.assign(
+            participant=str(misses),
+            clip_id=schedule["item"].astype(str),
+            answer=np.where(second & ~checks.between(1, misses), "repeat", "new"),
+        )
+        for misses in range(5)
+    ]
+    people = read_results(store_game(tmp_path, slots, pd.concat(answers))).participants
+    assert people["vigilance"].tolist() == [1, 0.75, 0.5, 0.25, 0]
+    assert people["status"].tolist() == ["passed"] * 3 + ["failed"] * 2

@@ -1,4 +1,4 @@
-"""Settings, codes and returns, the headphone check, questions, wording and withdrawal."""
+"""Settings, codes and returns, the headphone check, questions, and wording."""
 
 import io
 import re
@@ -6,12 +6,12 @@ import re
 import numpy as np
 import pytest
 import soundfile
-from game.support import FLAWLESS, door_of, join, make_short_game, play
+from game.support import FLAWLESS, answer, door_of, join, make_short_game, pass_screens, play
 from ruamel.yaml import YAML
 
 from memorability.core.tables import read_csv
 from memorability.errors import InputError
-from memorability.game import headphones, ids
+from memorability.game import course, ids
 from memorability.game.export import export
 from memorability.game.results import read_results
 from memorability.game.roster import Refusal
@@ -55,6 +55,8 @@ def test_a_change_keeps_the_researchers_other_lines(tmp_path):
         ("return_url: https://example.org/?a={ID}", "only {id} and {code}"),
         ("declined_url: https://example.org/?a={code}", "only those who finish"),
         ("service: sona\nreturn_url: https://example.org/?survey_code=XXXX", "{id} for XXXX"),
+        ("delay_hours: {2: 721}", "less than or equal to 720"),
+        ("conditions: {a: {seed: 1}}", "conditions.a.seed is no known key"),
         ("headphones: yes", "'skip', 'record' or 'require'"),
         ("questions_after: [{id: a, text: A, scale: [5, 1]}]", "a scale counts up"),
         ("questions_after: [{id: a, text: A}, {id: a, text: B}]", "two questions have the id"),
@@ -89,89 +91,140 @@ def test_each_ending_has_its_own_address(game):
     urls = {
         f"{end}_url": f"https://example.org/{end}/{{id}}" for end in ("declined", "screened_out")
     }
-    urls["return_url"] = "https://example.org/?id={id}&cc={code}"
+    urls["return_url"] = "https://example.org?id={id}&cc={code}"
     with door_of(game, completion_code="A&B #1", **urls) as door:
         assert door.knock("p1")["url"] == "https://example.org/declined/p1"
-        assert join(door, "k", "p1", heard_beeps=False)["url"].endswith("/screened_out/p1")
-        assert play(door, "p2", FLAWLESS)["url"] == "https://example.org/?id=p2&cc=A%26B%20%231"
+        assert press_always(door, "p1", "0")["url"].endswith("/screened_out/p1")
+        assert play(door, "p2", FLAWLESS)["url"] == "https://example.org?id=p2&cc=A%26B%20%231"
 
 
-@pytest.mark.parametrize("name", ["47", "4711000", "1" * 20, "participant_2027_001", "7f3a9c"])
+@pytest.mark.parametrize(
+    "name", ["47", "4711000", "1" * 20, "participant_2027_001", "7f3a9c", "guest.1"]
+)
 def test_short_and_counted_ids_need_a_resume_code(name):
     assert ids.needs_resume_code(name)
 
 
-def heard_tones(door, key):
+def press_always(door, name, number):
+    join(door, name, name)
+    state = pass_screens(door, name, until="beeps")
+    while state["screen"] == "beeps":
+        state = door.referee.answer(name, state["step"], number)
+    return state
+
+
+def test_a_guess_rarely_passes_the_sound_check_and_uses_no_place(game, monkeypatch):
+    codes = (f"{number:08x}" for number in range(10**6))
+    monkeypatch.setattr("secrets.token_hex", lambda _: next(codes))
+    with door_of(game) as door:
+        door.roster.database.execute("PRAGMA synchronous = OFF")
+        screens = [press_always(door, f"p{number}", "3")["screen"] for number in range(300)]
+        assert door.roster.places_taken() == screens.count("instructions") < 0.07 * 300
+    assert set(screens) == {"instructions", "screened_out"}
+
+
+def heard_tone(door, key, step):
     """Listen with two ears: find the noise whose channels differ, and check what differs."""
-    found = []
-    for number in range(1, headphones.ROUNDS + 1):
-        sound, rate = soundfile.read(io.BytesIO(door.referee.headphone_check(key, number)))
-        noises = [sound[round(1.5 * at * rate) :][:rate] for at in range(3)]
-        (target,) = (at for at in range(3) if np.ptp(noises[at], axis=1).max() > 1e-3)
-        left, right = np.fft.rfft(noises[target], axis=0).T
-        opposed = np.flatnonzero((left * right.conj()).real < -0.5 * np.abs(left) ** 2)
-        assert np.percentile(opposed, [5, 95]) == pytest.approx([567.6, 632.4], abs=4)
-        assert np.ptp(np.std(noises, axis=1)) < 0.01 * np.std(noises), "one ear finds nothing"
-        found.append(target + 1)
-    return found
+    sound, rate = soundfile.read(io.BytesIO(door.referee.audio(key, step)))
+    seconds = sound.reshape(5, rate, 2)
+    noises, pauses = seconds[::2], seconds[1::2]
+    (target,) = (at for at in range(3) if np.ptp(noises[at], axis=1).max() > 1e-3)
+    left, right = np.fft.rfft(noises[target], axis=0).T
+    opposed = np.flatnonzero((left * right.conj()).real < -0.5 * np.abs(left) ** 2)
+    assert np.percentile(opposed, [5, 95]) == pytest.approx([567.6, 632.4], abs=5)
+    assert np.ptp(np.std(noises, axis=1)) < 0.02 * np.std(noises), "one ear finds nothing"
+    assert np.abs(pauses).max() < 1e-4
+    return target + 1
+
+
+def attempt_headphones(door, name, *, wrong):
+    join(door, name, name)
+    state = pass_screens(door, name, until="example")
+    assert heard_tone(door, name, state["step"]) == 2
+    state = door.referee.answer(name, state["step"], "go")
+    for number in range(course.ROUNDS):
+        tone = heard_tone(door, name, state["step"])
+        given = tone % 3 + 1 if number < wrong else tone
+        state = door.referee.answer(name, state["step"], str(given))
+    return state["screen"]
 
 
 @pytest.mark.parametrize(
-    ("check", "status"), [("require", "screened_out"), ("record", "unfinished")]
+    ("check", "screen", "status"),
+    [("require", "screened_out", "screened_out"), ("record", "instructions", "unfinished")],
 )
-def test_the_headphone_check_is_required_or_recorded(game, check, status):
-    with door_of(game, headphones=check, max_participants=2) as door:
-        with pytest.raises(Refusal, match="left out"):
-            join(door, "lazy")
-        first, *rest = heard_tones(door, "speakers")
-        state = join(door, "speakers", "p1", noises=[first % 3 + 1, *rest])
-        assert play(door, "p2", FLAWLESS, noises=heard_tones(door, "p2"))["code"]
-        if check == "require":
-            assert state == door.knock("p1") == {"screened_out": True, "url": None}
-            assert join(door, "again", "p1", noises=heard_tones(door, "again")) == state
-            assert door.knock("p3")["door"] == "new", "no place was used up"
-            with pytest.raises(Refusal, match="screened out"):
-                door.referee.audio("speakers", -5)
+def test_the_headphone_check_has_two_attempts(game, check, screen, status):
+    with door_of(game, headphones=check) as door:
+        assert [attempt_headphones(door, "p1", wrong=n) for n in (2, 1)] == ["example", screen]
+        assert attempt_headphones(door, "p2", wrong=1) == "example"
+        for name in "p2", "p3":
+            assert attempt_headphones(door, name, wrong=0) == "instructions"
+        code = door.referee.state("p1")["resume_code"]
+        join(door, "another browser", "p1", resume_code=code)
+        assert pass_screens(door, "another browser", until="instructions")["screen"] == screen
     people = read_results(game).participants
-    assert people[["status", "headphones"]].values.tolist() == [[status, 5], ["passed", 6]]
+    assert (people["status"][0], people["headphones"].tolist()) == (status, [5, 6, 6])
+
+
+def test_a_place_is_held_from_consent(game):
+    with door_of(game, max_participants=1) as door:
+        assert door.knock("p1")["screen"] == door.knock("p2")["screen"] == "consent"
+        join(door, "p1", "p1")
+        with pytest.raises(Refusal, match="no more participants"):
+            join(door, "p2", "p2")
+    with door_of(game, open=False) as door:
+        assert play(door, "p1", FLAWLESS)["code"]
 
 
 def test_questions_are_asked_once_and_stay_text_in_the_export(game):
     remark = '=HYPERLINK("x"), "é"'
     with door_of(game) as door:
-        play(door, "earlier", FLAWLESS)
+        play(door, "earlier", FLAWLESS[:5])
     with door_of(game, **QUESTIONS) as door:
-        assert "code" in door.knock("earlier")
-        assert join(door, "p1", "p1")["questions"] == "before"
-        with pytest.raises(Refusal, match="out of order"):
+        assert answer(door, "earlier", 5, "repeat")["screen"] == "done"
+        with pytest.raises(Refusal, match="out of order: you are at before"):
             play(door, "p1", [])
-        for wrong in {}, {"years": []}, {"years": ["4"]}, {"years": ["1", "2"]}:
-            with pytest.raises(Refusal, match="fit other questions"):
-                door.referee.reply("p1", "before", wrong)
-        for years in "0", "3":
-            door.referee.reply("p1", "before", {"years": [years]})
-        assert play(door, "p1", FLAWLESS).keys() == {"slot", "questions", "resume_code"}
+        for wrong in {}, {"years": []}, {"years": ["4"]}, {"years": ["1", "2"]}, "go":
+            with pytest.raises(Refusal, match="no answer to step before"):
+                door.referee.answer("p1", "before", wrong)
+        for _ in range(2):
+            door.referee.answer("p1", "before", {"years": ["0"]})
+        with pytest.raises(Refusal, match="already has another answer"):
+            door.referee.answer("p1", "before", {"years": ["3"]})
+        assert "code" not in play(door, "p1", FLAWLESS)
+        left = read_results(game).payments().fillna("").iloc[1].tolist()
+        assert left[:4] == ["p1", "unfinished", "at the closing questions", ""]
         replies = {"styles": ["=Pop", "Jazz"], "remarks": [remark]}
-        assert "code" in door.referee.reply("p1", "after", replies)
-    export(game, game / "export")
+        assert "code" in door.referee.answer("p1", "after", replies)
+    assert "2 passed" in export(game, game / "export")
     table = read_csv(game / "export/questions.csv", text=("answer",))
     assert table["answer"].tolist() == ["0", "=Pop", "Jazz", remark]
-    assert table.iloc[0].tolist() == ["p1", "before", "years", "Years?", "0"]
+    assert table.iloc[0, :5].tolist() == ["p1", "before", "years", "Years?", "0"]
+    assert table["choices"][1] == '["=Pop", "Jazz"]'
     assert (game / "export/questions.csv").read_text().count("'=") == 2
 
 
-def test_a_withdrawal_leaves_no_trace_and_frees_the_place(game):
-    with door_of(game, max_participants=2, questions_after=QUESTIONS["questions_after"]) as door:
-        for name in "stays", "withdraws":
-            play(door, name, FLAWLESS)
-            door.referee.reply(name, "after", {"styles": ["Jazz"], "remarks": [f"secret {name}"]})
-        door.roster.remove("withdraws")
-        stored = b"".join(path.read_bytes() for path in game.glob("game.db*"))
-        assert (b"secret stays" in stored, b"withdraws" in stored) == (True, False)
-        join(door)
-    results = read_results(game)
-    assert results.participants["participant"].tolist() == ["stays", "guest.3"]
-    assert (len(results.hearings), len(results.replies), results.withdrawn) == (6, 2, 1)
+def test_an_answer_keeps_the_whole_question_that_was_shown(game):
+    hard = {"id": "q", "text": "How hard?", "scale": [1, 5], "ends": ["Easy", "Hard"]}
+    easy = {"id": "q", "text": "How easy?", "scale": [1, 7]}
+    with door_of(game, questions_after=[hard]) as door:
+        shown = play(door, "early", FLAWLESS)
+    with door_of(game, questions_after=[easy]) as door:
+        assert door.referee.state("early") == shown
+        play(door, "late", FLAWLESS)
+        for name in "early", "late":
+            door.referee.answer(name, "after", {"q": ["5"]})
+    export(game, game / "export")
+    table = read_csv(game / "export/questions.csv").fillna("")
+    assert table[["text", "scale", "ends"]].values.tolist() == [
+        ["How hard?", "[1, 5]", '["Easy", "Hard"]'],
+        ["How easy?", "[1, 7]", ""],
+    ]
+
+
+def test_mturk_is_no_service_to_choose(tmp_path):
+    with pytest.raises(InputError, match="'none', 'prolific' or 'sona'"):
+        read_settings(tmp_path, {"service": "mturk"})
 
 
 def test_a_translation_may_be_partial_and_must_keep_its_blanks(tmp_path):

@@ -51,14 +51,17 @@ def test_nothing_but_the_sound_gives_a_repeat_away(server):
     first, again = (soundfile.read(io.BytesIO(sound.content))[0] for sound in sounds[:3:2])
     assert np.corrcoef(first, again)[0, 1] > 0.99999
 
-    assert {tuple(reply.json()) for reply in replies[1:-1]} == {("slot", "stage", "break_left_s")}
+    told = {key for reply in replies[1:-1] for key in reply.json()}
+    assert told == {"step", "screen", "slot", "stage", "gap_s", "wait_s"}
     for word in "secret", "vigilance", "filler", "item", "role":
         assert not any(word in reply.text for reply in replies)
 
 
 def test_practice_tells_the_truth_after_the_answer(server):
     client, heard = Client(server), []
-    for slot in range(client.join().json()["slot"], 0):
+    client.join()
+    client.go_on()
+    for slot in range(client.state["slot"], 0):
         sound = soundfile.read(io.BytesIO(client.get(f"audio/{slot}").content))[0]
         repeat = any(np.corrcoef(sound, earlier)[0, 1] > 0.9 for earlier in heard)
         assert client.answer(slot).json()["was_repeat"] == repeat
@@ -82,31 +85,35 @@ def test_each_participant_plays_once_in_any_browser(server):
     code = first.join("Once").json()["resume_code"]
     assert second.join("once", resume_code=code.lower()).json()["slot"] == 1
     assert first.answer(1).status_code == 401
+    assert second.state["screen"] == "volume"
+    second.go_on()
     end = [second.answer(slot).json() for slot in range(1, 6)][-1]
     assert len(end["code"]) == 8
-    assert Client(server).join("Once").json() == second.get("state").json() == end
-    assert first.post("door", {"participant": "Once"}).json() == end
+    assert Client(server).join("Once", resume_code=code).json() == end
     assert len(answers_of(server, "Once")) == 6
 
 
-def test_a_guessed_id_cannot_take_over_a_game_in_progress(server):
-    owner, guesser = Client(server).start("4711", ["new"]), Client(server)
-    assert guesser.post("door", {"participant": "4711"}).json() == {"door": "locked"}
+@pytest.mark.parametrize(("name", "answered"), [("4711", 1), ("p01", 6)])
+def test_a_guessed_id_gets_neither_a_game_nor_its_code(server, name, answered):
+    owner, guesser = Client(server).start(name, ["new"] * answered), Client(server)
+    door = guesser.post("door", {"participant": name}).json()
+    assert door == {"screen": "elsewhere", "locked": True}
     for more in {}, {"resume_code": "00000000"}, {"resume_code": "é"}:
-        assert guesser.join("4711", **more).json()["reason"] == "wrong_resume_code"
-    assert (guesser.answer(1).status_code, owner.answer(1).status_code) == (401, 200)
+        assert guesser.join(name, **more).json()["reason"] == "wrong_resume_code"
+    assert (guesser.get("state").status_code, owner.get("state").json()) == (401, owner.state)
 
 
 @pytest.mark.parametrize(
     ("name", "heard", "replayed"),
-    [("5f" * 12, "audio/1", 1), ("A2B3C4D5E6F7G8", "start", 1), ("6a" * 12, "audio/2", 0)],
+    [("5f" * 12, "audio/1", 1), ("7b" * 12, "start", 1), ("6a" * 12, "audio/2", 0)],
 )
 def test_a_clip_heard_in_one_browser_and_answered_in_another_is_replayed(
     server, name, heard, replayed
 ):
     first, second = Client(server).start(name, ["new"]), Client(server)
-    (first.post(heard, {"slot": 1}) if heard == "start" else first.get(heard)).raise_for_status()
+    (first.post(heard, {"step": 1}) if heard == "start" else first.get(heard)).raise_for_status()
     second.join(name).raise_for_status()
+    second.go_on()
     for slot in 1, 2:
         second.get(f"audio/{slot}")
         second.answer(slot)
@@ -121,9 +128,10 @@ def test_out_of_order_requests_are_refused(server):
         (client.answer(2), 409, "out of order: you are at 1"),
         (client.get("audio/0"), 409, "out of order"),
         (client.get("audio/3"), 409, "out of order"),
-        (client.answer(6), 404, "no slot 6"),
-        (client.answer(-(10**30)), 404, "no slot"),
-        (client.get("audio/two"), 422, "path.slot"),
+        (client.answer(6), 409, "out of order"),
+        (client.answer(-(10**30)), 409, "out of order"),
+        (client.answer("after"), 409, "out of order"),
+        (client.get("audio/two"), 409, "out of order"),
         (Client(server).answer(0), 401, "not joined"),
         (Client(server).get("audio/0"), 401, "not joined"),
         (server.http.get("/api/state"), 401, "Not authenticated"),
@@ -142,14 +150,14 @@ def test_out_of_order_requests_are_refused(server):
         (b"[]", 422, "valid dictionary"),
         # Python 3.11 runs out of stack here, and later ones reach the end of the text.
         (b"[" * 1000, *((400, "error parsing") if sys.version_info < (3, 12) else (422, "JSON"))),
-        (b'{"slot": 0, "answer": "maybe", "response_ms": 1}', 422, "answer: Input should be 'new'"),
-        (b'{"slot": false, "answer": "new", "response_ms": 1}', 422, "slot: Input should be"),
-        (b'{"slot": 0, "answer": "new", "response_ms": NaN}', 422, "response_ms"),
-        (b'{"slot": 0, "answer": "new", "response_ms": -1}', 422, "response_ms"),
-        (b'{"slot": 0, "answer": "new", "response_ms": 1, "email": ""}', 422, "email: Extra"),
-        (b'{"slot": 0, "answer": "new", "response_ms": 1, "\\ud800": 1}', 422, "body"),
-        (b" " * 2000, 413, "Too Large"),
-        ([b" " * 600] * 3, 413, "Too Large"),
+        (b'{"step": 0, "answer": "maybe", "response_ms": 1}', 422, "no answer to step 0"),
+        (b'{"step": false, "answer": "new", "response_ms": 1}', 422, "step.int: Input should be"),
+        (b'{"step": 0, "answer": "new", "response_ms": NaN}', 422, "response_ms"),
+        (b'{"step": 0, "answer": "new", "response_ms": -1}', 422, "response_ms"),
+        (b'{"step": 0, "answer": "new", "response_ms": 1, "email": ""}', 422, "email: Extra"),
+        (b'{"step": 0, "answer": "new", "response_ms": 1, "\\ud800": 1}', 422, "body"),
+        (b" " * 200_000, 413, "Too Large"),
+        ([b" " * 60_000] * 3, 413, "Too Large"),
     ],
     ids=itertools.count(),
 )
@@ -162,7 +170,7 @@ def test_malformed_and_oversized_answers_are_refused(server, body, status, messa
 
 
 @pytest.mark.parametrize(
-    "name", ["me@example.org", "192.0.2.1", "guest.1", "{{%PROLIFIC_PID%}}", "x" * 65, "a\n", ""]
+    "name", ["me@example.org", "192.0.2.1", "guest.0", "{{%PROLIFIC_PID%}}", "x" * 65, "a\n", ""]
 )
 def test_an_id_is_never_an_address_or_a_placeholder(server, name):
     reply = Client(server).join(name)
@@ -208,7 +216,6 @@ def test_a_killed_server_keeps_every_acknowledged_answer_and_the_break(tmp_path)
         resting, *others = (Client(server).start(f"p{number}") for number in range(9))
         for slot in range(3):
             resting.answer(slot)
-        ahead = tone_number(resting.get("audio/4").content)
 
         def answer_until_killed(client):
             for slot in range(3):
@@ -226,9 +233,9 @@ def test_a_killed_server_keeps_every_acknowledged_answer_and_the_break(tmp_path)
         for client, count in zip(others, acknowledged, strict=True):
             assert client.get("state").json()["slot"] in (count, count + 1)
         assert others[3].get("state").json()["slot"] == 2
-        assert 300 < resting.get("state").json()["break_left_s"] < 600
-        assert "The break lasts" in resting.answer(3).json()["detail"]
-        assert tone_number(resting.get("audio/4").content) == ahead
+        assert 300 < resting.get("state").json()["wait_s"] < 600
+        assert "The break lasts" in resting.answer("break-2", "go").json()["detail"]
+        assert resting.answer(3).status_code == resting.get("audio/3").status_code == 409
 
 
 def test_scripts_keep_their_type_whatever_the_system_says(tmp_path, monkeypatch):

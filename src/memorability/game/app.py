@@ -1,5 +1,7 @@
 """The game over HTTP: its routes together, with their limits and errors."""
 
+import base64
+import hashlib
 import logging
 import sqlite3
 from http import HTTPStatus
@@ -11,20 +13,21 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memorability.errors import InputError
-from memorability.game.api import participant_routes
+from memorability.game.api import ADD_SLASH, participant_routes
 from memorability.game.door import Door
 from memorability.game.preview import Preview, preview_path
 from memorability.game.researcher import researcher_routes
 from memorability.game.roster import Refusal
 
-MAX_BODY_BYTES, MAX_REPLIES_BYTES = 1024, 128 * 1024
+MAX_BODY_BYTES = 128 * 1024
+_INLINE = base64.b64encode(hashlib.sha256(ADD_SLASH.encode()).digest()).decode()
 # A cached sound would arrive sooner the second time, and a compressed one has a telling size.
 HEADERS = {
     "Cache-Control": "no-store, no-transform",
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": f"default-src 'self'; script-src 'self' 'sha256-{_INLINE}'; "
+    "img-src data:; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
@@ -34,7 +37,7 @@ _log = logging.getLogger(__name__)
 
 def create_app(door: Door, folder: Path, wording: dict[str, str], token: str) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_middleware(_limit_bodies)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.include_router(participant_routes(door, wording))
     app.include_router(researcher_routes(door, folder, token))
     preview = participant_routes(Preview(folder, door), wording)
@@ -42,14 +45,6 @@ def create_app(door: Door, folder: Path, wording: dict[str, str], token: str) ->
     for kind in Refusal, RequestValidationError, InputError, *_PASSING:
         app.add_exception_handler(kind, _explain)
     return app
-
-
-def _limit_bodies(app: ASGIApp) -> ASGIApp:
-    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
-        limit = MAX_REPLIES_BYTES if scope["path"].endswith("/replies") else MAX_BODY_BYTES
-        await RequestBodyLimitMiddleware(app, max_body_size=limit)(scope, receive, send)
-
-    return limited
 
 
 async def _explain(_: Request, error: Exception) -> Response:

@@ -6,6 +6,7 @@ clip_id, answer`. Within a participant, rows are in slot order.
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 from scipy.stats import hypergeom
 
 from memorability.game.schedule import TARGET_ROLES
@@ -15,29 +16,51 @@ from memorability.study.trials import Trial
 GUESSING_P = 0.01
 # The mean of hits less false alarms in the paper's study.
 USUAL_MARGIN = 0.48
+# Attentive listeners miss some vigilance repeats too, so fewer than this show nothing.
+TELLING_MISSES = 3
 _ITEM = ["participant", "item"]
+
+
+def with_history(hearings: pd.DataFrame) -> pd.DataFrame:
+    """Add whether each clip is `old`, and then its `lag` and `first_answer`, and the verdict."""
+    first = hearings.groupby(_ITEM)[["slot", "answer"]].shift()
+    old = first["slot"].notna().astype(int)
+    said_old = hearings["answer"].map({"new": 0, "repeat": 1}).astype(float)
+    return hearings.assign(
+        old=old,
+        said_old=said_old,
+        correct=1 - (said_old - old).abs(),
+        lag=hearings["slot"] - first["slot"],
+        first_answer=first["answer"],
+    )
 
 
 def counted_pairs(hearings: pd.DataFrame) -> pd.DataFrame:
     """The pair rule: "new" at the first hearing, then "repeat" (a hit) or "new" (a miss)."""
-    first = hearings.groupby(_ITEM)[["slot", "answer"]].shift()
     stage_start = hearings.groupby(["participant", "stage"])["slot"].transform("min")
-    pairs = hearings.assign(
-        hit=(hearings["answer"] == "repeat").astype(int),
-        interval=hearings["slot"] - first["slot"],
-        fatigue=hearings["slot"] - stage_start,
-    )[(first["answer"] == "new") & hearings["answer"].isin(["new", "repeat"])]
-    return pairs[list(Trial._fields)].astype({"interval": int}).reset_index(drop=True)
+    pairs = with_history(hearings).assign(fatigue=hearings["slot"] - stage_start)
+    pairs = pairs[(pairs["first_answer"] == "new") & pairs["said_old"].notna()]
+    pairs = pairs.rename(columns={"said_old": "hit", "lag": "interval"})[list(Trial._fields)]
+    return pairs.astype({"hit": int, "interval": int}).reset_index(drop=True)
 
 
 def target_trials(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs[pairs["role"].isin(TARGET_ROLES)]
 
 
-def vigilance(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each participant's counted vigilance pairs, and the share of hits among them."""
-    hits = pairs[pairs["role"] == "vigilance"].groupby("participant")["hit"]
-    return hits.agg(vigilance="mean", vigilance_pairs="size")
+def hit_rates(pairs: pd.DataFrame) -> pd.DataFrame:
+    return pairs.groupby("participant")["hit"].agg(rate="mean", n="size", hits="sum")
+
+
+def detection(
+    hit_rate: pd.Series, n_old: pd.Series, false_alarm_rate: pd.Series, n_new: pd.Series
+) -> dict[str, pd.Series]:
+    """Half an answer is added to each cell, so that a flawless record has a finite d'."""
+    old, new = (
+        ndtri((rate.astype(float) * n + 0.5) / (n + 1))
+        for rate, n in [(hit_rate, n_old), (false_alarm_rate, n_new)]
+    )
+    return {"d_prime": old - new, "criterion": -(old + new) / 2}
 
 
 def first_hearings(hearings: pd.DataFrame, clip_ids: list[str]) -> pd.DataFrame:
@@ -64,8 +87,8 @@ def discrimination(hearings: pd.DataFrame) -> pd.DataFrame:
     p = hypergeom.sf(hits - 1, n, repeats, seconds)
     standard_error = 0.5 * np.sqrt(1 / seconds + 1 / (n - seconds))
     poor = hits / seconds - false_alarms < USUAL_MARGIN - 2 * standard_error
-    return pd.DataFrame(
-        {"false_alarm_rate": false_alarms, "guessing_p": p, "guessed": poor & (p > GUESSING_P)}
+    return counts.assign(
+        false_alarm_rate=false_alarms, guessing_p=p, guessed=poor & (p > GUESSING_P)
     )
 
 
@@ -96,4 +119,5 @@ def clip_scores(trials: pd.DataFrame, firsts: pd.DataFrame) -> pd.DataFrame:
     )
     table = labels.with_recognition(table, firsts)
     table.insert(5, "n_first_hearings", firsts["n_new"] + firsts["n_repeat"])
-    return table
+    rates = table[["score", "n_trials", "false_alarm_rate", "n_first_hearings"]]
+    return table.assign(**detection(*(rates[column] for column in rates)))

@@ -61,6 +61,23 @@ _STEPS = (
     CREATE TABLE game AS
         SELECT coalesce(min(joined_at) || '', hex(randomblob(16))) AS id FROM participants;
     """,
+    """
+    CREATE TABLE steps (  -- those that are no clips
+        participant INTEGER NOT NULL REFERENCES participants,
+        step TEXT NOT NULL,
+        answer TEXT NOT NULL,  -- JSON
+        correct INTEGER NOT NULL,
+        answered_at REAL,
+        PRIMARY KEY (participant, step)
+    ) WITHOUT ROWID;
+    INSERT INTO steps SELECT number, 'volume', '"go"', 0, NULL FROM participants
+        UNION ALL SELECT number, asked, '{}', 0, NULL FROM participants WHERE asked NOT NULL;
+    ALTER TABLE participants DROP asked;
+    ALTER TABLE participants ADD condition TEXT NOT NULL DEFAULT '';
+    ALTER TABLE participants ADD terms TEXT DEFAULT '{}';
+    UPDATE participants SET terms = NULL;  -- until the game is served, and its settings are known
+    ALTER TABLE replies ADD shown TEXT;  -- the whole question, as JSON
+    """,
 )
 FORMAT = len(_STEPS)
 

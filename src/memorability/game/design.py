@@ -83,6 +83,7 @@ class Design(BaseModel):
                 }
             }
             | {"balance": {(clip.clip_id, clip.stratum) for clip in design.clips if clip.stratum}}
+            | design.made_from.model_dump(include={"conditions", "delay_hours", "instructions"})
             for design in (self, other)
         )
         return [part for part in mine if part != "recipe" and mine[part] != theirs[part]]

@@ -6,14 +6,11 @@ from http import HTTPStatus
 from typing import Any
 
 from memorability.core.files import digest
-from memorability.game import headphones, ids
-from memorability.game.design import LISTENING_RATE, PRACTICE, playing_minutes
+from memorability.game import course, ids, sounds
+from memorability.game.design import LISTENING_RATE, PRACTICE, PREPARING_MINUTES, playing_minutes
 from memorability.game.referee import Referee, State
 from memorability.game.roster import Player, Refusal
 from memorability.game.settings import filled
-
-# A rough allowance for the sound check and practice, and the same again for the headphone check.
-_PREPARING_MINUTES = 2
 
 
 class Door:
@@ -24,23 +21,26 @@ class Door:
         self.consent = consent
 
     def outline(self) -> dict[str, Any]:
-        """All that the page is told of the game."""
-        design = self.roster.design
-        minutes = playing_minutes(
-            design.schedule, gap_s=design.gap_s, break_s=design.break_s, clip_s=design.clip_s
+        """All that the page is told before consent. It holds for the longest condition."""
+        design, arms = self.roster.design, self.roster.design.made_from.arms.values()
+        minutes = max(
+            playing_minutes(
+                design.schedule, gap_s=arm.gap_s, break_s=arm.break_s, clip_s=design.clip_s
+            )
+            for arm in arms
         )
-        rounds = 0 if self.settings.headphones == "skip" else headphones.ROUNDS
+        rounds = 0 if self.settings.headphones == "skip" else course.ROUNDS
         sound_s = (len(design.schedule) + len(PRACTICE)) * design.clip_s
-        sound_s += rounds * 2 * headphones.ROUND_S  # in stereo
+        sound_s += rounds * 2 * sounds.NOISES_S  # in stereo
         return {
             "consent": self.consent,
             "consent_digest": digest(self.consent),
-            "headphone_rounds": rounds,
+            "rounds": rounds,
             "slots": len(design.schedule),
             "stages": design.schedule[-1].stage,
             "practice": len(PRACTICE),
-            "gap_s": design.gap_s,
-            "minutes": math.ceil(minutes + _PREPARING_MINUTES * (2 if rounds else 1)),
+            "hours": math.ceil(max(sum(arm.delay_hours.values()) for arm in arms)),
+            "minutes": math.ceil(minutes + PREPARING_MINUTES * (2 if rounds else 1)),
             "megabytes": math.ceil(sound_s * 2 * LISTENING_RATE / 1e6),
         }
 
@@ -49,32 +49,29 @@ class Door:
         with self.roster.lock:
             if not (player := self._known(name)):
                 self._check_room()
-                return {"door": "new", "url": filled(self.settings.declined_url, name=name)}
-            if self.referee.is_over(player):
-                return self.referee.state_of(player)
-            return {"door": "locked" if ids.needs_resume_code(player.name) else "known"}
+                return {"screen": "consent", "url": filled(self.settings.declined_url, name=name)}
+        step, locked = course.step_due(player, self.roster.design), ids.needs_resume_code(name)
+        if step.screen in course.ENDINGS and not locked:
+            return self.referee.state_of(player, step)
+        return {"screen": "elsewhere", "locked": locked}
 
     def join(
-        self,
-        key: str,
-        participant: str | None,
-        consent_digest: str,
-        *,
-        heard_beeps: bool = True,
-        noises: list[int] | None = None,
-        resume_code: str = "",
+        self, key: str, participant: str | None, consent_digest: str, resume_code: str = ""
     ) -> State:
         """Admit a participant once. A known id moves its game to the browser with this key."""
         with self.roster.lock:
             known = self._known(participant)
             if self.roster.with_key(key):
                 pass
-            elif not known:
-                self._admit(key, participant, consent_digest, heard_beeps, noises)
-            elif self.referee.is_over(known):
-                return self.referee.state_of(known)
+            elif known:
+                _check_resume_code(known, resume_code)
+                self.roster.move(known, key)
+            elif consent_digest != digest(self.consent):
+                raise Refusal(HTTPStatus.CONFLICT, "The consent text has changed.", "changed")
             else:
-                self._move(known, key, resume_code)
+                self._check_room()
+                code = self.shared_code(participant) or ids.new_code()
+                self.roster.admit(key, participant, self.consent, code, self.settings.terms)
             return self.referee.state(key)
 
     def shared_code(self, name: str | None = None) -> str | None:
@@ -86,39 +83,19 @@ class Door:
     def _known(self, name: str | None) -> Player | None:
         if name is None and self.settings.needs_id:
             raise Refusal(HTTPStatus.FORBIDDEN, "This link lacks your participant id.", "no_id")
-        if name is not None and not ids.is_valid(name):
+        player = self.roster.named(name)
+        if not (player or name is None or ids.is_valid(name)):
             message = "An id is 1 to 64 letters, digits, - or _, and never an address."
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, message, "bad_id")
-        return self.roster.named(name)
+        return player
 
     def _check_room(self) -> None:
         if not self.settings.open or self.roster.places_taken() >= self.settings.max_participants:
             raise Refusal(HTTPStatus.FORBIDDEN, "This study takes no more participants.", "closed")
 
-    def _admit(
-        self, key: str, name: str | None, agreed: str, heard_beeps: bool, noises: list[int] | None
-    ) -> None:
-        if agreed != digest(self.consent):
-            raise Refusal(HTTPStatus.CONFLICT, "The consent text has changed.", "changed")
-        check = self.settings.headphones
-        if heard_beeps and check != "skip" and not noises:
-            raise Refusal(HTTPStatus.CONFLICT, "The headphone check was left out.", "changed")
-        self._check_room()
-        right = headphones.count_right(key, noises) if noises else None
-        unfit = "headphones" if check == "require" and right != headphones.ROUNDS else None
-        self.roster.admit(
-            key,
-            name,
-            consent=self.consent,
-            code=self.shared_code(name) or ids.new_code(),
-            headphones=right,
-            screened_out=unfit if heard_beeps else "sound check",
-        )
 
-    def _move(self, player: Player, key: str, resume_code: str) -> None:
-        typed = resume_code.strip().upper().encode()
-        right = secrets.compare_digest(typed, player.resume_code.encode())
-        if ids.needs_resume_code(player.name) and not right:
-            message = "This id is playing in another browser, and needs its resume code."
-            raise Refusal(HTTPStatus.FORBIDDEN, message, "wrong_resume_code")
-        self.roster.move(player, key)
+def _check_resume_code(player: Player, typed: str) -> None:
+    right = secrets.compare_digest(typed.strip().upper().encode(), player.resume_code.encode())
+    if ids.needs_resume_code(player.name) and not right:
+        message = "This id has begun in another browser, and needs its resume code."
+        raise Refusal(HTTPStatus.FORBIDDEN, message, "wrong_resume_code")

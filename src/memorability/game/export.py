@@ -15,7 +15,7 @@ from memorability.game.exported import MARK, RECORD
 from memorability.game.folder import check_clips
 from memorability.game.results import Results, read_results
 from memorability.game.settings import Rules
-from memorability.game.summary import too_few
+from memorability.game.summary import VERDICT, too_few
 from memorability.study.measures.labels import spearman_brown
 
 FORMAT = 1
@@ -47,7 +47,9 @@ def export_files(folder: Path, results: Results) -> Files:
         "participants.csv": results.participants,
         "payments.csv": results.payments(),
         "answers.csv": results.hearings,
-        "questions.csv": results.replies,
+        "hearings.csv": _hearings(results),
+        "returns.csv": results.returns(),
+        "questions.csv": _questions(results.replies),
     }
     files: dict[str, bytes | Path] = {
         name: to_csv(table).encode() for name, table in tables.items()
@@ -57,10 +59,10 @@ def export_files(folder: Path, results: Results) -> Files:
 
 
 def _record(results: Results) -> dict[str, object]:
-    guessing = {"guessing_p": counting.GUESSING_P, "usual_margin": counting.USUAL_MARGIN}
+    fixed = {"guessing_p": counting.GUESSING_P, "usual_margin": counting.USUAL_MARGIN}
     return {
         "format": FORMAT,
-        "rules": dict(results.rules) | guessing,
+        "rules": dict(results.rules) | fixed | {"telling_misses": counting.TELLING_MISSES},
         "game": results.design.made_from.model_dump(exclude=_NOT_RECORDED),
         "withdrawn": results.withdrawn,
         "consent": results.consents,
@@ -73,6 +75,29 @@ def _manifest(results: Results) -> pd.DataFrame:
     clips = clips.dropna(axis="columns", how="all")
     clips["file"] = "audio/" + clips["file"]
     return clips[clips["clip_id"].isin(results.trials["clip_id"])]
+
+
+def _hearings(results: Results) -> pd.DataFrame:
+    """Every answer with all that a mixed model may need. A clip's own columns come last."""
+    hearings, people = counting.with_history(results.hearings), results.participants
+    between = hearings.groupby(["participant", "item"])["answered_at"].diff()
+    passed = (people["status"] == "passed").astype(int)
+    clips = [{"clip_id": clip.clip_id} | clip.columns for clip in results.design.clips]
+    return (
+        hearings.assign(lag_s=between.dt.total_seconds())
+        .merge(people[["participant", "condition"]].assign(passed=passed), "left", "participant")
+        .merge(pd.DataFrame(clips), "left", "clip_id", suffixes=("", "_of_clip"))
+    )
+
+
+def _questions(replies: pd.DataFrame) -> pd.DataFrame:
+    """Each answer with the rest of its question, as JSON. Earlier formats kept only the text."""
+    shown = [json.loads(one) for one in replies["shown"].fillna("{}")]
+    parts = {
+        part: [json.dumps(one[part], ensure_ascii=False) if one.get(part) else "" for one in shown]
+        for part in ("choices", "multiple", "scale", "ends", "required")
+    }
+    return replies.drop(columns="shown").assign(**parts)
 
 
 def _summary(results: Results) -> list[str]:
@@ -88,6 +113,8 @@ def _summary(results: Results) -> list[str]:
     if pd.notna(consistency := results.consistency()):
         reliability = spearman_brown(max(0, consistency))
         lines.append(f"Split-half consistency {consistency:.2f}, reliability {reliability:.2f}.")
+    if results.design.made_from.test:
+        return [*lines, f"For the verdict: {VERDICT}"]
     if untried := (n_trials == 0).sum():
         lines.append(
             f"{untried} of {len(n_trials)} clips have no counted trial; clips.csv leaves them out."

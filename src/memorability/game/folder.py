@@ -1,5 +1,6 @@
-"""A game's folder: its lock, its backup, and the files in it that belong to the researcher."""
+"""A game's folder: its lock, backups and withdrawals, and the researcher's own files in it."""
 
+import re
 import secrets
 import shutil
 import sqlite3
@@ -11,15 +12,18 @@ from pathlib import Path
 import filelock
 
 from memorability.core.files import replacing, write_text
+from memorability.core.guard import Guard
 from memorability.errors import InputError
-from memorability.game.database import snapshot
+from memorability.game.database import check_exists, snapshot
 from memorability.game.design import CLIPS_FOLDER, DATABASE, Design
+from memorability.game.exported import MARK
+from memorability.game.roster import Roster
 
 CONSENT = "consent.txt"
 TOKEN = "token.txt"
 MAX_CONSENT_BYTES = 100_000
 _SHORTEST_TOKEN = 16
-_LOCK, _IGNORE = ".lock", ".gitignore"
+_LOCK, _IGNORE, _BACKING_UP, _DRAFT = ".lock", ".gitignore", ".backup", ".partial"
 
 
 @contextmanager
@@ -52,10 +56,14 @@ def back_up(folder: Path, target: Path) -> None:
         raise InputError(f"{target} lies inside the game's folder; choose a place outside it")
     if target.exists() and any(target.iterdir()):
         raise InputError(f"{target} is not empty; a backup goes to a new folder")
-    with snapshot(folder) as database:
+    check_exists(folder)
+    with _no_other_backup(folder), snapshot(folder) as database:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial", dir=target.parent) as scratch:
-            left_out = shutil.ignore_patterns(f"{DATABASE}*", _LOCK, ".*.partial*")
+        with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=target.parent) as scratch:
+            write_text(folder / _BACKING_UP, str(Path(scratch).resolve()))
+            left_out = shutil.ignore_patterns(
+                f"{DATABASE}*", f"{_BACKING_UP}*", _LOCK, f".*{_DRAFT}*"
+            )
             draft = shutil.copytree(folder, Path(scratch) / "game", ignore=left_out)
             (draft / DATABASE).touch(mode=0o600)
             with closing(sqlite3.connect(draft / DATABASE)) as copy:
@@ -66,6 +74,52 @@ def back_up(folder: Path, target: Path) -> None:
             if target.exists():
                 target.rmdir()
             draft.rename(target)
+
+
+def withdraw(folder: Path, roster: Roster, name: str) -> str:
+    """Erase a participant, and the exports in the folder that hold them. Says what was done."""
+    with _no_other_backup(folder):
+        with roster.lock:
+            if not (player := roster.named(name)):
+                raise InputError(f"No participant has the id {name}.")
+        holders = [path for path in folder.rglob("*.csv") if _lists(path, player.name)]
+        exports = {path.parent: Guard(path.parent, MARK) for path in holders}
+        drafts = [path for path in holders if path.match(f".*{_DRAFT}.csv")]
+        if theirs := [
+            str(path)
+            for path in holders
+            if path not in drafts and not exports[path.parent].is_ours(path.name)
+        ]:
+            raise InputError(
+                f"Nothing was erased, since {name} is also in files that you made or edited: "
+                f"{', '.join(theirs)}. Delete those rows or files, and remove again."
+            )
+        with roster.lock:
+            if player := roster.named(name):
+                for guard in exports.values():
+                    guard.publish({})
+                for path in drafts:
+                    path.unlink()
+                roster.remove(player)
+    gone = "".join(f" The export in {path} held them and was deleted." for path in exports)
+    return f"{name} was erased.{gone} Copies outside the game's folder are yours to replace."
+
+
+def _lists(table: Path, name: str) -> bool:
+    """Whether a table of participants has the id in a cell, however a spreadsheet saved it."""
+    text = table.read_bytes().replace(b"\0", b"").decode("latin-1")
+    cell = rf"""(?im)(^|[,;\t])["']*{re.escape(name)}["]*([,;\t\r]|$)"""
+    return "participant" in text.partition("\n")[0] and bool(re.search(cell, text))
+
+
+@contextmanager
+def _no_other_backup(folder: Path) -> Iterator[None]:
+    """Wait for a backup that runs, and delete the hidden draft of one that was killed."""
+    with filelock.FileLock(folder / f"{_BACKING_UP}{_LOCK}"):
+        with suppress(FileNotFoundError):
+            if (draft := Path(_read_text(folder / _BACKING_UP))).name.startswith(_DRAFT):
+                shutil.rmtree(draft)
+        yield
 
 
 def own_copy(folder: Path, name: str) -> Path:

@@ -3,8 +3,6 @@
 import random
 import re
 
-from memorability.game.roster import GUEST
-
 # No letter or digit that is easily taken for another.
 _CODE_CHARACTERS = "ACDEFHJKMNPRTUVWXY3479"
 
@@ -18,10 +16,9 @@ def is_from_prolific(name: str | None) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{24}", name or ""))
 
 
-def needs_resume_code(name: str) -> bool:
-    """Whether an id may be guessed. Long hexadecimal ids and MTurk's are taken to be random."""
-    random_id = re.fullmatch(r"(?i:(?=.*[a-f])[0-9a-f-]{16,})|A[0-9A-Z]{12,}", name)
-    return not (random_id or name.startswith(GUEST))
+def needs_resume_code(name: str | None) -> bool:
+    """Whether an id may be guessed. Long hexadecimal ids are taken to be random."""
+    return not re.fullmatch(r"(?i)(?=.*[a-f])[0-9a-f-]{16,}", name or "")
 
 
 def new_code(seed: str | None = None) -> str:

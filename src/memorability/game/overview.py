@@ -18,6 +18,7 @@ def as_json(folder: Path, rules: Rules) -> str:
     results = read_results(folder, rules)
     finished = results.count("passed") + results.count("failed")
     participants = results.participants.assign(resume_code=results.resume_codes)
+    participants["condition"] = participants["condition"].replace("", None)
     overview = {
         "slots": len(results.design.schedule),
         "joined": len(participants),

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from memorability.core.files import digest
-from memorability.game import ids
+from memorability.game.course import ENDINGS
 from memorability.game.database import memory_database
 from memorability.game.design import PRACTICE
 from memorability.game.door import Door
@@ -31,40 +31,32 @@ class Preview(Door):
         roster = Roster(memory_database(real.roster.design))
         super().__init__(Referee(folder, roster, settings), real.consent)
 
-    def places(self) -> dict[str, int]:
-        """The slot of each place that this game has, by its label."""
-        schedule, settings = self.roster.design.schedule, self.settings
-        second_stage = stage_starts(schedule).get(2)
-        slots = {
-            "Questions before": -len(PRACTICE) if settings.questions_before else None,
-            "Practice": -len(PRACTICE),
-            "Game": 0,
-            "Break": second_stage,
-            "After the break": second_stage,
-            "Last clip": len(schedule) - 1,
-            "Questions after": len(schedule) if settings.questions_after else None,
-            "End": len(schedule),
-            "Screened out": -len(PRACTICE),
+    def places(self) -> dict[str, tuple[int, str]]:
+        """The slot of each place that this game has, and the screens that may stand there."""
+        schedule, settings, first = self.roster.design.schedule, self.settings, -len(PRACTICE)
+        places = {
+            "Headphone check": settings.headphones != "skip" and (first, "example"),
+            "Questions before": bool(settings.questions_before) and (first, "questions"),
+            "Practice": (first, "instructions"),
+            "Game": (0, "ready"),
         }
-        return {place: slot for place, slot in slots.items() if slot is not None}
+        for stage, slot in sorted(stage_starts(schedule).items())[1:]:
+            places[f"Before stage {stage}"] = slot, "break later"
+            places[f"Stage {stage}"] = slot, "trial"
+        places["Last clip"] = len(schedule) - 1, "trial"
+        places["Questions after"] = bool(settings.questions_after) and (len(schedule), "questions")
+        places |= {"End": (len(schedule), "done"), "Screened out": (first, "screened_out")}
+        return {label: place for label, place in places.items() if isinstance(place, tuple)}
 
     def jump(self, key: str, place: str) -> State:
         """Admit someone who has come as far as a place."""
-        if (slot := self.places().get(place)) is None:
+        if place not in self.places():
             raise Refusal(HTTPStatus.NOT_FOUND, "This game has no such place.")
+        slot, screens = self.places()[place]
         with self.roster.lock:
-            if not self.roster.with_key(key):
-                self.roster.admit(
-                    key,
-                    None,
-                    consent=self.consent,
-                    code=self.shared_code() or ids.new_code(),
-                    screened_out="preview" if place == "Screened out" else None,
-                )
-                player = self.roster.player(key)
-                if slot > player.slot:
-                    rested = 0 if place == "Break" else self.roster.design.break_s
-                    self.referee.store(player, slot - 1, "new", 0, False, time.time() - rested)
-                if not place.startswith("Questions"):
-                    self.roster.update(player, asked="after" if place == "End" else "before")
+            if self.join(key, None, digest(self.consent))["slot"] < slot:
+                row = slot - 1, "new", 0, False, time.time()
+                self.roster.insert("answers", self.roster.player(key), *row)
+            while (step := self.referee.due(key)[1]).screen not in (*screens.split(), *ENDINGS):
+                self.referee.pass_screen(key, "0" if screens in ENDINGS else str(step.truth))
             return self.referee.state(key)

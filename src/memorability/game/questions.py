@@ -10,6 +10,8 @@ LONGEST_REPLY = 500
 _MOST_SCALE_POINTS = 11
 
 Part = Literal["before", "after"]
+Headphones = Literal["skip", "record", "require"]
+Replies = dict[str, list[Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]]]
 
 
 def _as_typed(value: object) -> object:
@@ -59,3 +61,10 @@ class Question(Section):
         if len(set(given)) < len(given) or (len(given) > 1 and not self.multiple):
             return False
         return set(given) <= set(self.options) if self.options else len(given[0]) <= LONGEST_REPLY
+
+
+class Terms(Section):
+    """What a participant is asked. It is fixed at consent, whatever becomes of the settings."""
+
+    headphones: Headphones | None = None  # None leaves out the beeps too
+    questions: dict[Part, list[Question]] = Field({})

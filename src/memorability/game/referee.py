@@ -3,22 +3,22 @@
 import json
 import math
 import time
-from collections.abc import Mapping
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import soundfile
 
-from memorability.game import headphones, ids, sounds
-from memorability.game.design import CLIPS_FOLDER, PRACTICE, Answer
-from memorability.game.questions import Part
-from memorability.game.roster import Player, Refusal, Roster
-from memorability.game.schedule import stage_starts
+from memorability.audio.samples import Audio
+from memorability.game import course, ids, sounds
+from memorability.game.course import Step
+from memorability.game.design import CLIPS_FOLDER, PRACTICE
+from memorability.game.questions import Replies
+from memorability.game.roster import GUEST, Player, Refusal, Roster
 from memorability.game.settings import Settings, filled
 
 State = dict[str, Any]
-_SOUND_CHECK_TUNE = 3
+_VOLUME_TUNE = 3
 
 
 class Referee:
@@ -27,141 +27,131 @@ class Referee:
     def __init__(self, folder: Path, roster: Roster, settings: Settings) -> None:
         self.roster, self.settings = roster, settings
         self._folder, self._design, self._database = folder, roster.design, roster.database
-        self._stage_starts = stage_starts(self._design.schedule)
         self._gain = sounds.common_gain(max(clip.peak for clip in self._design.clips))
-        self._tunes = {number: sounds.tune(number) for number in {*PRACTICE, _SOUND_CHECK_TUNE}}
+        self._tunes = {number: sounds.tune(number) for number in {*PRACTICE, _VOLUME_TUNE}}
         self.noise = sounds.fresh_wav(sounds.pink_noise(), self._gain)
-        self.sound_check = sounds.fresh_wav(self._tunes[_SOUND_CHECK_TUNE], self._gain)
+        with self._database:  # those who joined under an earlier format have had their checks
+            terms = settings.terms.model_dump_json(exclude={"headphones"})
+            self._database.execute("UPDATE participants SET terms = ? WHERE terms IS NULL", [terms])
+
+    def due(self, key: str) -> tuple[Player, Step]:
+        with self.roster.lock:
+            player = self.roster.player(key)
+        return player, course.step_due(player, self._design)
 
     def state(self, key: str) -> State:
-        with self.roster.lock:
-            return self.state_of(self.roster.player(key))
+        return self.state_of(*self.due(key))
 
-    def state_of(self, player: Player) -> State:
-        settings, schedule = self.settings, self._design.schedule
-        if player.screened_out:
-            url = filled(settings.screened_out_url, name=player.name)
-            return {"screened_out": True, "url": url}
-        if self.is_over(player):
-            url = filled(settings.finished_url, name=player.name, code=player.code)
-            return {"slot": player.slot, "code": player.code, "url": url}
-        state: State = {"slot": player.slot}
-        if part := self._questions_due(player):
-            state["questions"] = part
-        else:
-            state["stage"] = schedule[player.slot].stage if player.slot >= 0 else 0
-            state["break_left_s"] = self._break_left(player)
-        if ids.needs_resume_code(player.name):
+    def state_of(self, player: Player, step: Step) -> State:
+        state = {"step": step.name, "screen": step.screen, "slot": player.slot, **step.shown}
+        if step.opens_at:
+            state["wait_s"] = max(0, step.opens_at - time.time())
+        if step.screen in course.ENDINGS:
+            done = step.screen == "done"
+            url = self.settings.finished_url if done else self.settings.screened_out_url
+            state["url"] = filled(url, name=player.name, code=player.code)
+        if ids.needs_resume_code(player.name) and not player.name.startswith(GUEST):
             state["resume_code"] = player.resume_code
         return state
 
-    def is_over(self, player: Player) -> bool:
-        played = player.slot == len(self._design.schedule)
-        return bool(player.screened_out) or (played and not self._questions_due(player))
-
-    def headphone_check(self, key: str, number: int) -> bytes:
-        return sounds.fresh_wav(headphones.stimulus(key, number), self._gain)
-
-    def audio(self, key: str, slot: int) -> bytes:
-        """The sound of the current slot, or of the next one, which the page loads ahead."""
-        with self.roster.lock:
-            player = self._playing(key, slot)
-            if slot not in (player.slot, player.slot + 1):
-                raise _out_of_order(slot, player)
-            self._note_start(player, slot)
-        if slot < 0:
-            return sounds.fresh_wav(self._tunes[PRACTICE[slot]], self._gain)
-        clip = self._design.clips[json.loads(player.deal)[self._design.schedule[slot].item]]
-        samples, _ = soundfile.read(self._folder / CLIPS_FOLDER / clip.file, dtype="float32")
+    def audio(self, key: str, name: int | str) -> bytes:
+        """The sound of the current step, or of the next clip, which the page loads ahead."""
+        player, step = self.due(key)
+        ahead = step.screen == "trial" and name == player.slot + 1 < len(self._design.schedule)
+        if name != step.name and not ahead:
+            raise _out_of_order(name, step)
+        if isinstance(name, int):
+            self.start(key, name)
+            samples = self._clip(player, name)
+        elif step.truth:
+            samples = (sounds.beeps if step.screen == "beeps" else sounds.noises)(step.truth)
+        else:
+            samples = self._tunes[_VOLUME_TUNE]
         return sounds.fresh_wav(samples, self._gain)
 
-    def start(self, key: str, slot: int) -> None:
-        """Take note that a sound which was loaded ahead has begun to play."""
+    def start(self, key: str, name: int | str) -> None:
+        """Take note that the current step's sound was heard."""
         with self.roster.lock:
-            self._note_start(self._playing(key, slot), slot)
+            player, step = self.due(key)
+            if player.started != name == step.name:
+                self.roster.update(player, started=name)
 
     def answer(
-        self, key: str, slot: int, answer: Answer, *, response_ms: int, replayed: bool
+        self,
+        key: str,
+        name: int | str,
+        answer: str | Replies,
+        response_ms: int = 0,
+        replayed: bool = False,
     ) -> State:
         """Store an answer, then return the new state. The same answer again changes nothing."""
         with self.roster.lock:
-            player = self._playing(key, slot)
-            if slot < player.slot:
-                self._check_resent(player, slot, answer)
-            elif slot > player.slot or self._questions_due(player):
-                raise _out_of_order(slot, player)
-            elif seconds := self._break_left(player):
+            player, step = self.due(key)
+            if name != step.name:
+                if not (stored := self._stored(player, name)):
+                    raise _out_of_order(name, step)
+                if stored != answer:
+                    message = f"Step {name} already has another answer."
+                    raise Refusal(HTTPStatus.CONFLICT, message, "answered")
+            elif (seconds := step.opens_at - time.time()) > 0:
                 raise Refusal(HTTPStatus.CONFLICT, f"The break lasts {math.ceil(seconds)} s more.")
+            elif not _fits(step, answer):
+                raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"This is no answer to step {name}.")
+            elif isinstance(name, int):
+                row = name, answer, response_ms, replayed or player.heard_elsewhere == name
+                with self._database:
+                    self.roster.insert("answers", player, *row, time.time())
             else:
-                replayed = replayed or player.heard_elsewhere == slot
-                self.store(player, slot, answer, response_ms, replayed, time.time())
-            feedback = {"was_repeat": PRACTICE[slot] in PRACTICE[:slot]} if slot < 0 else {}
-            return self.state(key) | feedback
+                self.pass_screen(key, answer)
+            state = self.state(key)
+        if isinstance(name, int) and name < 0:
+            state["was_repeat"] = PRACTICE[name] in PRACTICE[:name]
+        return state
 
-    def store(
-        self, player: Player, slot: int, answer: Answer, ms: int, replayed: bool, at: float
-    ) -> None:
+    def pass_screen(self, key: str, answer: str | Replies) -> None:
+        """Store the answer to a step that is no clip, with all that follows from it."""
+        player, step = self.due(key)
         with self._database:
-            self._database.execute(
-                "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)",
-                [player.number, slot, answer, ms, replayed, at],
-            )
-            # Questions that are added later must not take a code away again.
-            if slot + 1 == len(self._design.schedule) and not self.settings.questions_after:
-                self.roster.update(player, asked="after")
+            right = answer == str(step.truth)
+            self.roster.insert("steps", player, step.name, json.dumps(answer), right, time.time())
+            if isinstance(answer, dict):
+                for one in step.shown["questions"]:
+                    for reply in answer[one.id] or [""]:
+                        row = step.name, one.id, one.text, reply, one.model_dump_json()
+                        self.roster.insert("replies", player, *row)
+            player, following = self.due(key)
+            outcome: State = {}
+            if step.screen == "noises" != following.screen:
+                outcome["headphones"] = course.right_noises(player, step.shown["attempt"])
+            if following.screen == "screened_out":
+                outcome["screened_out"] = following.name
+            if outcome:
+                self.roster.update(player, **outcome)
+        if "screened_out" in outcome:
+            self.roster.take_back_deal(player)
 
-    def reply(self, key: str, part: Part, replies: Mapping[str, list[str]]) -> State:
-        """Store the answers to a part's questions, once."""
-        with self.roster.lock:
-            player = self.roster.player(key)
-            if self._questions_due(player) != part:
-                return self.state_of(player)
-            questions = self.settings.questions(part)
-            if replies.keys() != {one.id for one in questions} or not all(
-                one.accepts(replies[one.id]) for one in questions
-            ):
-                raise Refusal(HTTPStatus.CONFLICT, "These answers fit other questions.", "changed")
-            rows = [
-                (player.number, part, one.id, one.text, answer)
-                for one in questions
-                for answer in replies[one.id] or [""]
-            ]
-            with self._database:
-                self._database.executemany("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", rows)
-                self.roster.update(player, asked=part)
-            return self.state(key)
+    def _clip(self, player: Player, slot: int) -> Audio:
+        if slot < 0:
+            return self._tunes[PRACTICE[slot]]
+        clip = self._design.clips[json.loads(player.deal)[self._design.schedule[slot].item]]
+        samples, _ = soundfile.read(self._folder / CLIPS_FOLDER / clip.file, dtype="float32")
+        return samples
 
-    def _playing(self, key: str, slot: int) -> Player:
-        player = self.roster.player(key)
-        if player.screened_out:
-            raise Refusal(HTTPStatus.FORBIDDEN, "You were screened out.", "screened_out")
-        if not -len(PRACTICE) <= slot < len(self._design.schedule):
-            raise Refusal(HTTPStatus.NOT_FOUND, f"There is no slot {slot}.")
-        return player
-
-    def _note_start(self, player: Player, slot: int) -> None:
-        if player.started != slot == player.slot and not self._break_left(player):
-            self.roster.update(player, started=slot)
-
-    def _questions_due(self, player: Player) -> Part | None:
-        if player.slot == -len(PRACTICE) and not player.asked and not player.screened_out:
-            return "before" if self.settings.questions_before else None
-        if player.slot == len(self._design.schedule) and player.asked != "after":
-            return "after" if self.settings.questions_after else None
-        return None
-
-    def _break_left(self, player: Player) -> float:
-        if player.slot <= 0 or player.slot not in self._stage_starts.values():
-            return 0
-        return max(0, (player.answered_at or 0) + self._design.break_s - time.time())
-
-    def _check_resent(self, player: Player, slot: int, answer: Answer) -> None:
-        stored = self._database.execute(
-            "SELECT answer FROM answers WHERE participant = ? AND slot = ?", [player.number, slot]
+    def _stored(self, player: Player, name: int | str) -> Any:
+        row = self._database.execute(
+            """SELECT json_quote(answer) FROM answers WHERE participant = :number AND slot = :name
+            UNION ALL SELECT answer FROM steps WHERE participant = :number AND step = :name""",
+            {"number": player.number, "name": str(name)},
         ).fetchone()
-        if stored != (answer,):
-            raise Refusal(HTTPStatus.CONFLICT, f"Slot {slot} already has another answer.")
+        return row and json.loads(row[0])
 
 
-def _out_of_order(slot: int, player: Player) -> Refusal:
-    return Refusal(HTTPStatus.CONFLICT, f"Slot {slot} is out of order: you are at {player.slot}.")
+def _fits(step: Step, answer: str | Replies) -> bool:
+    if isinstance(answer, str) or step.screen != "questions":
+        return answer in step.options
+    asked = {question.id: question for question in step.shown["questions"]}
+    return answer.keys() == asked.keys() and all(asked[one].accepts(answer[one]) for one in asked)
+
+
+def _out_of_order(name: int | str, due: Step) -> Refusal:
+    return Refusal(HTTPStatus.CONFLICT, f"Step {name} is out of order: you are at {due.name}.")

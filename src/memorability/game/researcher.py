@@ -10,21 +10,23 @@ from typing import Annotated, Any
 import anyio.to_process
 import anyio.to_thread
 from fastapi import APIRouter, Depends, Response
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse
 from pydantic import Field
 
 from memorability.game import overview
 from memorability.game.api import PAGE, Body, Key
 from memorability.game.door import Door
+from memorability.game.folder import withdraw
 from memorability.game.preview import preview_path
+from memorability.game.referee import State
 from memorability.game.roster import Refusal
 from memorability.game.settings import Rules, write_settings
 from memorability.game.summary import describe
 
 
 class Recruiting(Body):
-    open: bool
-    max_participants: int = Field(ge=0)
+    open: bool | None = None
+    max_participants: int | None = Field(None, ge=0)
 
 
 class Removing(Body):
@@ -69,34 +71,23 @@ def researcher_routes(door: Door, folder: Path, token: str) -> APIRouter:
         return FileResponse(archive, media_type="application/zip")
 
     @private.get("/recruitment")
-    def recruitment() -> Response:
-        settings = door.settings
-        return JSONResponse(
-            {
-                "title": settings.title,
-                "open": settings.open,
-                "max_participants": settings.max_participants,
-                "settings": describe(door),
-                "preview": f".{preview_path(token)}/",
-            }
-        )
+    def recruitment() -> State:
+        shown = door.settings.model_dump(include={"title", "open", "max_participants", "test"})
+        return shown | {"settings": describe(door), "preview": f".{preview_path(token)}/"}
 
     @private.post("/recruitment")
-    def recruit(body: Recruiting) -> Response:
+    def recruit(body: Recruiting) -> State:
         with door.roster.lock:
-            write_settings(folder, dict(body))
-            door.settings = door.settings.model_copy(update=dict(body))
+            write_settings(folder, changes := body.model_dump(exclude_none=True))
+            door.settings = door.settings.model_copy(update=changes)
         return recruitment()
 
     @private.post("/remove")
-    async def remove(body: Removing) -> Response:
-        def erase() -> None:
-            with door.roster.lock:
-                door.roster.remove(body.participant)
-
+    async def remove(body: Removing) -> str:
         # The log cannot be emptied while the overview reads it.
-        await anyio.to_thread.run_sync(erase, limiter=one_at_a_time)
-        return JSONResponse({})
+        return await anyio.to_thread.run_sync(
+            withdraw, folder, door.roster, body.participant, limiter=one_at_a_time
+        )
 
     routes.include_router(private)
     return routes

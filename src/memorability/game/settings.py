@@ -12,13 +12,15 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 from ruamel.yaml import YAML
 
 from memorability.core.files import write_text
-from memorability.game.questions import Part, Question, Text
-from memorability.study.params.base import Section, UserPath
+from memorability.game.questions import Headphones, Question, Terms, Text
+from memorability.study.params.base import Name, Section, UserPath
 from memorability.study.params.load import read_yaml, validated
 
 SETTINGS = "settings.yaml"
@@ -27,7 +29,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def _is_web_address(url: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/{}]+(/([^\s{}]|\{id}|\{code})*)?", url):
+    if not re.fullmatch(r"https?://[^\s/?#{}]+([/?#]([^\s{}]|\{id}|\{code})*)?", url):
         raise ValueError("an address starts with https://, and only {id} and {code} are filled in")
     return url
 
@@ -35,9 +37,19 @@ def _is_web_address(url: str) -> str:
 Url = Annotated[Text, AfterValidator(_is_web_address)]
 Questions = Annotated[list[Question], Field(max_length=50), BeforeValidator(lambda it: it or [])]
 Share = Annotated[float, Field(ge=0, le=1)]
+Delays = dict[Annotated[int, Field(ge=2)], Annotated[float, Field(gt=0, le=30 * 24)]]
 
 
-class Recipe(Section):
+class Condition(Section):
+    """What may differ between participants. A delay is the wait before its stage opens."""
+
+    instructions: Text | None = None
+    gap_s: float = Field(3, ge=0, le=60)
+    break_s: float = Field(180, ge=0, le=3600)
+    delay_hours: Delays = Field({})
+
+
+class Recipe(Condition):
     """What a game's design is made from. A relative path starts at the game's folder."""
 
     clips: UserPath | None = None
@@ -47,9 +59,29 @@ class Recipe(Section):
     own_speed: bool = False
     items: int | None = Field(None, ge=1)
     schedule: UserPath | None = None
-    gap_s: float = Field(3, ge=0, le=60)
-    break_s: float = Field(180, ge=0, le=3600)
     seed: int = Field(0, ge=0, lt=2**32)
+    conditions: dict[Name, Condition] = Field({}, max_length=50)
+
+    @field_validator("conditions")
+    @classmethod
+    def _inherit(cls, given: dict[str, Condition], info: ValidationInfo) -> dict[str, Condition]:
+        shared = {key: value for key, value in info.data.items() if key in Condition.model_fields}
+        return {
+            name: Condition(**shared | own.model_dump(exclude_unset=True))
+            for name, own in given.items()
+        }
+
+    @property
+    def arms(self) -> dict[str, Condition]:
+        """The conditions. A game that names none has one, without a name."""
+        return self.conditions or {"": self.part(Condition)}
+
+    @property
+    def last_delayed(self) -> int:
+        return max((stage for arm in self.arms.values() for stage in arm.delay_hours), default=1)
+
+    def part(self, model: type[Model]) -> Model:
+        return model(**{name: getattr(self, name) for name in model.model_fields})
 
 
 class Rules(Section):
@@ -64,7 +96,7 @@ class Settings(Recipe, Rules):
     format: Literal[1] = 1
     title: Text = "Music memory game"
     contact: Text | None = None
-    service: Literal["none", "prolific", "sona", "mturk"] = "none"
+    service: Literal["none", "prolific", "sona"] = "none"
     open: bool = True
     max_participants: int = Field(5000, ge=0)
     require_id: bool = False
@@ -72,7 +104,7 @@ class Settings(Recipe, Rules):
     return_url: Url | None = None
     declined_url: Url | None = None
     screened_out_url: Url | None = None
-    headphones: Literal["skip", "record", "require"] = "skip"
+    headphones: Headphones = "skip"
     questions_before: Questions = Field([])
     questions_after: Questions = Field([])
     host: Text = "127.0.0.1"
@@ -100,11 +132,10 @@ class Settings(Recipe, Rules):
     def finished_url(self) -> str | None:
         return self.return_url or (_PROLIFIC_RETURN if self.service == "prolific" else None)
 
-    def questions(self, part: Part) -> list[Question]:
-        return self.questions_before if part == "before" else self.questions_after
-
-    def part(self, model: type[Model]) -> Model:
-        return model(**{name: getattr(self, name) for name in model.model_fields})
+    @property
+    def terms(self) -> Terms:
+        questions = {"before": self.questions_before, "after": self.questions_after}
+        return Terms.model_validate({"headphones": self.headphones, "questions": questions})
 
 
 class _AnyKeys(BaseModel):
@@ -139,4 +170,6 @@ def _document(folder: Path) -> dict[str, Any]:
     source = path if path.exists() else Path(__file__).with_name(SETTINGS)
     document = read_yaml(source, with_comments=True)
     validated(_AnyKeys, document, path)
+    if document.get("service") == "mturk":  # a stored game: all that it meant was to need an id
+        document.update(service="none", require_id=True)
     return cast(dict[str, Any], document)

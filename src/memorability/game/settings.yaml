@@ -5,7 +5,7 @@ title: Music memory game
 # Whom participants can ask for help, such as a name and an e-mail address.
 contact:
 
-# Recruitment. The service is none, prolific, sona or mturk.
+# Recruitment. The service is none, prolific or sona.
 service: none
 open: true
 max_participants: 5000
@@ -39,6 +39,13 @@ schedule:
 gap_s: 3
 break_s: 180
 seed: 0
+# Your own words above the instructions.
+instructions:
+# Hours until a stage opens, such as {2: 24} for stage 2 on the next day.
+delay_hours: {}
+# Each participant gets one. It may set instructions, gap_s, break_s and delay_hours, such as:
+#   {soon: {delay_hours: {2: 1}}, next_day: {delay_hours: {2: 24}}}
+conditions: {}
 
 # Who passes.
 vigilance: 0.6

@@ -48,7 +48,7 @@ def set_up(folder: Path, changes: Mapping[str, Any]) -> Settings:
         old, asked_again = read_design(database), "clips" in changes
         joined = bool(single(database, "SELECT count(*) FROM participants"))
         if not (folder / SETTINGS).exists():
-            changes = dict(old.made_from) | dict(changes)
+            changes = old.made_from.model_dump() | dict(changes)
         settings = read_settings(folder, changes)
         if asked_again or _may_differ(folder, old, settings.part(Recipe), joined=joined):
             new = _design(folder, settings)
@@ -86,6 +86,11 @@ def _may_differ(folder: Path, old: Design, recipe: Recipe, *, joined: bool) -> b
 
 def _design(folder: Path, settings: Settings) -> Design:
     schedule, clips = _cast(folder, settings)
+    if (stages := schedule[-1].stage) < settings.last_delayed:
+        raise InputError(
+            f"{folder / SETTINGS}: delay_hours names stage {settings.last_delayed}, "
+            f"and the schedule has {stages}"
+        )
     design = Design(
         schedule=schedule,
         clips=clips,

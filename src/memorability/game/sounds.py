@@ -10,7 +10,11 @@ from memorability.audio.samples import Audio
 from memorability.game.design import LISTENING_RATE
 
 CLIP_SAMPLES = CLIP_SECONDS * LISTENING_RATE
-_NOISE_BELOW_CLIPS_DB = 10
+MOST_BEEPS, NOISES = 6, 3
+NOISES_S = 2 * NOISES - 1
+_BEEP_HZ, _BEEP_S, _BEEP_EVERY_S, _BEEP_PEAK = 660, 0.15, 0.4, 0.1
+_HUGGINS_HZ, _HUGGINS_HALF_WIDTH, _RAMP_S = 600, 0.06, 0.01
+_NOISE_BELOW_CLIPS_DB, _HUGGINS_BELOW_CLIPS_DB = 10, 6
 _LOWEST_NOISE_HZ = 20
 # 0.09 dB either way, well under the smallest change of level that anyone hears.
 _GAIN_JITTER = 0.01
@@ -41,6 +45,33 @@ def pink_noise() -> Audio:
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random(len(hertz)))
     spectrum = phases * (hertz >= _LOWEST_NOISE_HZ) / np.sqrt(np.maximum(hertz, 1))
     return at_level(np.fft.irfft(spectrum), LEVEL_DBFS - _NOISE_BELOW_CLIPS_DB)
+
+
+def beeps(count: int) -> Audio:
+    """Any count lasts as long, so that a page without sound gives nothing away."""
+    time = np.arange(round(MOST_BEEPS * _BEEP_EVERY_S * LISTENING_RATE)) / LISTENING_RATE
+    number, since = np.divmod(time, _BEEP_EVERY_S)
+    envelope = np.sin(np.pi * since / _BEEP_S) * (since < _BEEP_S) * (number < count)
+    return np.asarray(_BEEP_PEAK * envelope * np.sin(2 * np.pi * _BEEP_HZ * since), np.float32)
+
+
+def noises(target: int) -> Audio:
+    """Three white noises of a second, a second apart, in stereo. The target has a Huggins pitch.
+
+    Its phase is inverted in a narrow band, in one ear. Each ear alone gets plain noise, so the
+    faint tone is heard only while the two channels stay apart.
+    """
+    left = np.random.default_rng().standard_normal((NOISES, LISTENING_RATE))
+    spectra = np.fft.rfft(left)  # with a bin for each hertz
+    band = np.abs(np.arange(spectra.shape[1]) - _HUGGINS_HZ) <= _HUGGINS_HALF_WIDTH * _HUGGINS_HZ
+    spectra[target - 1, band] *= -1
+    time = np.arange(LISTENING_RATE) / LISTENING_RATE
+    ramp = np.minimum(1, np.minimum(time, time[::-1]) / _RAMP_S)
+    both = np.stack([left, np.fft.irfft(spectra)], axis=-1) * ramp[:, None]
+    spaced = np.pad(
+        at_level(both, LEVEL_DBFS - _HUGGINS_BELOW_CLIPS_DB), ((0, 0), (0, LISTENING_RATE), (0, 0))
+    )
+    return spaced.reshape(-1, 2)[: NOISES_S * LISTENING_RATE]
 
 
 def common_gain(highest_peak: float) -> float:

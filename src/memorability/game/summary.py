@@ -4,6 +4,8 @@ from memorability.game.door import Door
 from memorability.game.schedule import TARGET
 from memorability.study.inputs import MIN_CLIPS
 
+VERDICT = "memorability compare CANDIDATES --listeners GAME_FOLDER"
+
 
 def describe(door: Door) -> dict[str, str]:
     settings, design, outline = door.settings, door.roster.design, door.outline()
@@ -17,12 +19,16 @@ def describe(door: Door) -> dict[str, str]:
     if settings.service == "prolific" and not settings.completion_code:
         code += " (enter it in Prolific, or set Prolific's own with --completion-code)"
     played = f"{len(design.clips)} clips, {speed}"
-    if test := design.made_from.test:
+    if settings.test:
         count = sum(clip.fixed_role == TARGET for clip in design.clips)
         played = f"a listener test of {count} candidates and {len(design.clips) - count} foils"
+    delays = {one for arm in design.made_from.arms.values() for one in arm.delay_hours.items()}
     lines = {
         "Game": f"{played}; {outline['slots']} slots, {outline['minutes']} min",
-        "Result": "memorability compare CANDIDATES --listeners GAME_FOLDER" * test,
+        "Conditions": ", ".join(design.made_from.conditions),
+        "Delays": ", ".join(f"{hours:g} h to stage {stage}" for stage, hours in sorted(delays)),
+        "Passing": f"vigilance of {settings.vigilance:.0%}, false alarms up to "
+        f"{settings.max_false_alarms:.0%}, {'even' if settings.keep_guessers else 'no'} guessing",
         "Recruitment": f"{state}; {taken} of {settings.max_participants} places taken",
         "Service": settings.service if settings.service != "none" else None,
         "Id": "required" if settings.needs_id else "not required",
@@ -34,7 +40,8 @@ def describe(door: Door) -> dict[str, str]:
         "Questions": f"{len(settings.questions_before)} before, "
         f"{len(settings.questions_after)} after",
         "Contact": settings.contact or "not set; participants are not told whom to ask",
-        "Warning": None if test else too_few(len(design.clips)),
+        "Warning": None if settings.test else too_few(len(design.clips)),
+        "Result": VERDICT if settings.test else None,
     }
     return {label: text for label, text in lines.items() if text}
 

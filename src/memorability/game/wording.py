@@ -13,6 +13,8 @@ from memorability.study.params.base import Section
 from memorability.study.params.load import read_yaml, validated
 
 WORDING = "wording.yaml"
+# Stored games have these keys, whose words no longer fit the game.
+_RETIRED = dict.fromkeys(["back_to_volume", "headphones_text"], (str, ""))
 _BLANK = re.compile(r"\{([^{}]*)}")
 
 
@@ -22,8 +24,8 @@ def read_wording(folder: Path) -> dict[str, str]:
     fields: dict[str, Any] = {key: (Text, text) for key, text in english.items()}
     fields["direction"] = (Literal["ltr", "rtl"], "ltr")
     path = own_copy(folder, WORDING)
-    model = create_model("Wording", __base__=Section, **fields)
-    wording = validated(model, read_yaml(path), path).model_dump()
+    model = create_model("Wording", __base__=Section, **fields | _RETIRED)
+    wording = validated(model, read_yaml(path), path).model_dump(include=set(english))
     for key, text in wording.items():
         if set(_BLANK.findall(text)) != (blanks := set(_BLANK.findall(english[key]))):
             needed = " and ".join(f"{{{blank}}}" for blank in sorted(blanks)) or "nothing"

@@ -1,9 +1,6 @@
 // Sound output. Clips are decoded whole before they start, so none can stall half-way.
 
 const FADE_S = 0.01;
-const BEEP = { hertz: 660, level: 0.08, seconds: 0.15, everySeconds: 0.5 };
-// Long enough to reach the ear over Bluetooth, and longer than a double tap.
-const AUDIBLE_AFTER_S = 0.5;
 const WATCH_MS = 50;
 const STALLED_AFTER_WATCHES = 60;
 
@@ -43,10 +40,10 @@ export class Player {
   decode = async (blob) => this.#context.decodeAudioData(await blob.arrayBuffer()).catch(() => null);
 
   /**
-   * Play a sound in place of any other, looped to `seconds` if given.
+   * Play a sound in place of any other, looped to `seconds` if given. `onTime` follows its clock.
    * Resolves with true at its end, or with false if it was cut short.
    */
-  play(buffer, { seconds = buffer.duration, onAudible } = {}) {
+  play(buffer, { seconds = buffer.duration, onTime } = {}) {
     this.stop();
     if (seconds < 2 * FADE_S) return Promise.resolve(true);
     const context = this.#context;
@@ -77,7 +74,7 @@ export class Player {
       let [time, stalled] = [now, 0];
       const watch = setInterval(() => {
         [time, stalled] = [context.currentTime, context.currentTime > time ? 0 : stalled + 1];
-        if (time - now >= AUDIBLE_AFTER_S) onAudible?.();
+        onTime?.(time - now);
         if (stalled > STALLED_AFTER_WATCHES) interrupt();
       }, WATCH_MS);
       context.onstatechange = () => context.state !== "running" && interrupt();
@@ -97,18 +94,5 @@ export class Player {
     this.#context = new AudioContext();
     this.interrupted = false;
     this.#wake();
-  }
-
-  beeps(count) {
-    const { sampleRate } = this.#context;
-    const length = Math.round(count * BEEP.everySeconds * sampleRate);
-    const buffer = new AudioBuffer({ length, sampleRate });
-    const samples = buffer.getChannelData(0);
-    for (let index = 0; index < length; index++) {
-      const time = (index / sampleRate) % BEEP.everySeconds;
-      const envelope = time < BEEP.seconds ? Math.sin((Math.PI * time) / BEEP.seconds) : 0;
-      samples[index] = BEEP.level * envelope * Math.sin(2 * Math.PI * BEEP.hertz * time);
-    }
-    return buffer;
   }
 }

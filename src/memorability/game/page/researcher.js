@@ -21,6 +21,7 @@ const participants = new Table(
   {
     Participant: ["participant"],
     Status: ["status", badge],
+    Condition: ["condition"],
     Progress: ["answered", (answered) => `${answered} / ${overview.slots}`],
     Vigilance: ["vigilance", (rate, row) => `${percent(rate)} of ${row.vigilance_pairs}`],
     Hits: ["hit_rate", percent],
@@ -44,6 +45,7 @@ const clips = new Table(
     Corrected: ["corrected_score", decimal],
     "False alarms": ["false_alarm_rate", decimal],
     Recognition: ["recognition", decimal],
+    "d\u2032": ["d_prime", decimal],
   },
   "n_trials",
 );
@@ -56,23 +58,23 @@ function badge(status, { reason }) {
 function removeButton(_, { participant }) {
   const onclick = action(async () => {
     const question =
-      `Erase all data of ${participant}? This cannot be undone. ` +
-      "Earlier exports and backups keep their copies.";
+      `Erase all data of ${participant}, and any export in the game's folder that holds them? ` +
+      "This cannot be undone.";
     if (!confirm(question)) return;
-    await api.post("remove", { participant });
+    const outcome = await api.post("remove", { participant });
     await refresh();
+    return outcome;
   });
   return element("button", { onclick, ariaLabel: `Remove ${participant}` }, "Remove");
 }
 
-/** A handler that says when it is busy, and why it failed. */
+/** A handler that says when it is busy, and then what it did or why it failed. */
 function action(work) {
   return async (event) => {
     event.preventDefault();
     $("notice").textContent = "Working\u2026";
     try {
-      await work();
-      $("notice").textContent = "";
+      $("notice").textContent = (await work()) ?? "";
     } catch (error) {
       $("notice").textContent = error.message;
     }
@@ -84,7 +86,7 @@ function listed() {
   return overview.participants.filter(
     (row) =>
       (!statuses || statuses.split(" ").includes(row.status)) &&
-      [row.participant, row.code].some((text) => text?.toLowerCase().includes(words)),
+      [row.participant, row.code, row.resume_code].some((text) => text?.toLowerCase().includes(words)),
   );
 }
 
@@ -103,9 +105,9 @@ function showRecruitment(now) {
   if (now.title !== recruitment?.title) $("title").textContent = now.title;
   if (now.max_participants !== recruitment?.max_participants) $("places").value = now.max_participants;
   recruitment = now;
-  $("toggle").textContent = now.open ? "Close recruitment" : "Reopen recruitment";
+  [$("close").disabled, $("reopen").disabled, $("scores").hidden] = [!now.open, now.open, now.test];
   $("preview-link").href = now.preview;
-  showTerms("settings", now.settings);
+  showTerms("settings", { Link: new URL(".", location).href, ...now.settings });
 }
 
 async function refresh() {
@@ -151,8 +153,8 @@ function save(name, blob) {
 const download = (name, path, type) => action(async () => save(name, await api.file(path, type)));
 
 async function recruit(change) {
-  const { open, max_participants } = recruitment;
-  showRecruitment(await api.post("recruitment", { open, max_participants, ...change }));
+  showRecruitment(await api.post("recruitment", change));
+  return `Recruitment is ${recruitment.settings.Recruitment}.`;
 }
 
 function readLink() {
@@ -167,7 +169,8 @@ $("token-form").onsubmit = (event) => {
   watch($("token").value.trim());
 };
 $("search").oninput = $("status").onchange = showParticipants;
-$("toggle").onclick = action(() => recruit({ open: !recruitment.open }));
+$("close").onclick = action(() => recruit({ open: false }));
+$("reopen").onclick = action(() => recruit({ open: true }));
 $("places-form").onsubmit = action(() => recruit({ max_participants: $("places").valueAsNumber }));
 $("get-payments").onclick = download("payments.csv", "payments", "text/csv");
 $("get-export").onclick = download("export.zip", "export", "application/zip");

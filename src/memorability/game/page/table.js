@@ -2,15 +2,16 @@
 
 import { element } from "./dom.js";
 
-/** Make `parent` hold `wanted`. A child that stays the same, or is selected, is left untouched. */
+/** Make `parent` hold `wanted`. What stays the same is left untouched, down to a row's cells. */
 export function sync(parent, wanted) {
   const identity = (node) => node.dataset.key ?? node.outerHTML;
   const present = new Map([...parent.children].map((node) => [identity(node), node]));
-  const selection = getSelection();
-  const isSelected = (node) => !selection.isCollapsed && selection.containsNode(node, true);
   const nodes = wanted.map((node) => {
     const old = present.get(identity(node));
-    return old && (old.isEqualNode(node) || isSelected(old)) ? old : node;
+    for (const [index, part] of old ? [...node.children].entries() : []) {
+      if (!part.isEqualNode(old.children[index])) old.children[index].replaceWith(part);
+    }
+    return old ?? node;
   });
   const staying = new Set(nodes);
   for (const old of [...parent.children]) if (!staying.has(old)) old.remove();

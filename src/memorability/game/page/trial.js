@@ -3,6 +3,8 @@
 import { $, focus, show } from "./dom.js";
 import { say } from "./screens.js";
 
+// Long enough to reach the ear over Bluetooth, and longer than a double tap.
+const AUDIBLE_AFTER_S = 0.5;
 const buttons = [...$("answers").elements];
 
 addEventListener("keydown", (event) => {
@@ -51,7 +53,8 @@ export function present(player, buffer) {
     };
   }
   $("cue").classList.toggle("playing", Boolean(buffer));
-  const played = buffer ? player.play(buffer, { onAudible: open }) : Promise.resolve(true);
+  const onTime = (seconds) => seconds >= AUDIBLE_AFTER_S && open();
+  const played = buffer ? player.play(buffer, { onTime }) : Promise.resolve(true);
   const ended = played.then((whole) => {
     $("cue").classList.remove("playing");
     if (whole) open();
