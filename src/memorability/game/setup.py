@@ -129,7 +129,14 @@ def _cast(folder: Path, settings: Settings) -> tuple[list[Slot], list[Clip]]:
         to_make = 0 if own or settings.foils else wanted
         schedule = listener_schedule(candidates, to_make or min(own, wanted), seed=seed)
     else:
-        schedule = choose_schedule(len(entries), items=items, file=file, seed=seed, fixed=fixed)
+        schedule = choose_schedule(
+            len(entries),
+            items=items,
+            file=file,
+            seed=seed,
+            fixed=fixed,
+            sittings=settings.last_delayed,
+        )
     own_speed = settings.own_speed or settings.test
     prepared = prepare_clips(entries + foils, source, folder, cookies=cookies, own_speed=own_speed)
     clips = [
