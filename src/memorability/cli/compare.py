@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import memorability
 from memorability.cli.predict import Encoder, Errors, Files, ModelPath, TrustCode, show
 
 
@@ -18,6 +19,15 @@ def compare(
     teasers: Annotated[
         Path | None, typer.Option(help="Save each track's teasers in this folder.")
     ] = None,
+    listeners: Annotated[
+        Path | None, typer.Option(help="The folder of a listener test, whose verdict comes first.")
+    ] = None,
+    title: Annotated[str, typer.Option(help="The page's title.")] = "",
+    client: Annotated[str, typer.Option(help="Whom the page is for.")] = "",
+    notes: Annotated[str, typer.Option(help="Your own words on the page.")] = "",
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="FILE=NAME", help="What to call a file. Repeat it.")
+    ] = None,
     model: ModelPath = None,
     encoder: Encoder = None,
     trust_code: TrustCode = False,
@@ -26,12 +36,22 @@ def compare(
     from memorability.scoring.comparing import api, output
 
     loaded, errors = api.for_target(api.load_model(model, trust_code=trust_code), target), Errors()
-    comparison = api.compare(
-        files, out=out, teasers=teasers, model=loaded, encoder=encoder, on_error=errors.report
+    comparison = memorability.compare(
+        files,
+        out=out,
+        teasers=teasers,
+        listeners=listeners,
+        title=title,
+        client=client,
+        notes=notes,
+        names=dict(one.partition("=")[::2] for one in name or []),
+        model=loaded,
+        encoder=encoder,
+        on_error=errors.report,
     )
     if json:
         show(output.as_json(comparison))
     if comparison:
-        show((output.headline if json else output.as_text)(comparison, loaded), err=json)
+        show((output.headline if json else output.as_text)(comparison, loaded, files), err=json)
     if errors:
         raise typer.Exit(1)

@@ -1,6 +1,6 @@
-"""`memorability.compare`, which the command of that name calls too."""
+"""The work of `memorability.compare`, and of the command of that name."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,11 +17,12 @@ from memorability.scoring.api import OnError, distinct_names, expand, reporting
 from memorability.scoring.comparing.recording import Recording
 from memorability.scoring.comparing.results import Candidate, Comparison, Teaser
 from memorability.scoring.comparing.teasers import teasers as find_teasers
-from memorability.scoring.comparing.verdict import verdict
+from memorability.scoring.comparing.verdict import display_names, verdict
 from memorability.scoring.explain import Explainer
 from memorability.scoring.loading import AnyPath, load_model
-from memorability.scoring.model import Model
+from memorability.scoring.model import Accuracy, Model
 from memorability.scoring.scorer import Scorer
+from memorability.study.measures.listeners import ListenerTest
 from memorability.study.params.targets import RECOGNITION
 
 MOST_CANDIDATES, LONGEST_MINUTES = 200, 15
@@ -33,18 +34,19 @@ def compare(
     target: str | None = None,
     out: AnyPath | None = None,
     teasers: AnyPath | None = None,
+    read_test: Callable[[Sequence[Path]], ListenerTest] | None = None,
+    title: str = "",
+    client: str = "",
+    notes: str = "",
+    names: Mapping[str, str] = {},
     model: AnyPath | Model | None = None,
     encoder: str | None = None,
     trust_code: bool = False,
     on_error: OnError | None = None,
 ) -> Comparison:
-    """Rank audio files, and those in folders, by `target`: recognition, if the model has it.
-
-    `out` names an HTML page to write, and `teasers` a folder for each track's teasers. The other
-    keywords, and what becomes of a bad file, are as in `predict`.
-    """
+    """`read_test` gives what listeners made of the files. The game's code lies apart from this."""
     model = for_target(load_model(model, trust_code=trust_code), target)
-    scorer, comparison, widenings = Scorer(model, encoder), Comparison(), []
+    scorer, comparison, widenings = Scorer(model, encoder), Comparison(), {}
     if out is not None:
         from memorability.scoring.comparing import page
 
@@ -56,23 +58,34 @@ def compare(
                 f"there are {len(paths)} files, and compare takes {MOST_CANDIDATES}. "
                 "Shortlist them with `memorability predict --csv`"
             )
-        names = distinct_names(paths)
+        stems, shown = distinct_names(paths), display_names(paths, names)
+        comparison.test = read_test(paths) if read_test else None
         for path in progress(paths, "files"):
             try:
-                candidate, widening = _judged(path, scorer)
+                candidate, widenings[str(path)] = _judged(path, shown[str(path)], scorer)
             except AudioError as error:
                 report(error)
                 continue
             if teasers is not None and candidate.teasers:
-                saved = _saved(candidate.teasers, path, Path(teasers) / names[path], report)
+                saved = _saved(candidate.teasers, path, Path(teasers) / stems[path], report)
                 candidate = replace(candidate, teasers=saved)
             comparison.append(candidate)
-            widenings.append(widening)
-        comparison[:] = _ranked(comparison, widenings, model.predictor().accuracy.sharpness)
+        ranked = [
+            one
+            for is_track in (False, True)
+            for one in _ranked(
+                [one for one in comparison if one.is_track == is_track and not one.unusual],
+                widenings,
+                model.predictor().accuracy,
+            )
+        ]
+        comparison[:] = ranked + [one for one in comparison if one.unusual]
+        if comparison.test:
+            comparison[:] = _tested(comparison, comparison.test)
         comparison.headline, comparison.verdict = verdict(comparison, model)
         if out is not None and comparison:
             try:
-                page.write(comparison, model, Path(out))
+                page.write(comparison, model, Path(out), title=title, client=client, notes=notes)
             except OSError as error:
                 report(InputError(f"{out}: the page could not be saved ({error.strerror})"))
     return comparison
@@ -85,7 +98,7 @@ def for_target(model: Model, target: str | None) -> Model:
     return model.only(model.predictor(target or (RECOGNITION if RECOGNITION in known else None)))
 
 
-def _judged(path: Path, scorer: Scorer) -> tuple[Candidate, float]:
+def _judged(path: Path, name: str, scorer: Scorer) -> tuple[Candidate, float]:
     """A candidate with no rank yet, and the widening of its interval."""
     samples = decode(path, rate=RATE, until_s=60 * LONGEST_MINUTES + 1)
     if len(samples) > 60 * LONGEST_MINUTES * RATE:
@@ -95,6 +108,8 @@ def _judged(path: Path, scorer: Scorer) -> tuple[Candidate, float]:
     explanation, is_track = explainer.explain(score, moments=False), len(score.windows) > 1
     candidate = Candidate(
         file=score.file,
+        name=name,
+        is_track=is_track,
         rank=None,
         p_best=None,
         p_beats={},
@@ -106,36 +121,49 @@ def _judged(path: Path, scorer: Scorer) -> tuple[Candidate, float]:
         unusual=score.unusual,
         extrapolated=score.extrapolated,
         reasons=explanation.reasons,
+        traits=explanation.traits,
         accounts_for=explanation.accounts_for,
         windows=score.windows,
         teasers=find_teasers(samples, scorer) if is_track and not score.unusual else [],
+        listeners=None,
     )
     return candidate, score.targets[score.target].widening
 
 
-def _ranked(found: list[Candidate], widenings: list[float], sharpness: float) -> list[Candidate]:
-    order = sorted(range(len(found)), key=lambda index: -found[index].value)
-    kept = [index for index in order if not found[index].unusual]
-    if not kept:
-        return list(found)
-    values, wider = np.array([found[index].value for index in kept]), np.array(widenings)[kept]
+def _ranked(
+    found: list[Candidate], widenings: Mapping[str, float], accuracy: Accuracy
+) -> list[Candidate]:
+    if not (found := sorted(found, key=lambda one: -one.value)):
+        return []
+    values, wider = np.array([(one.value, widenings[one.file]) for one in found]).T
+    sharpness = accuracy.sharpness
     best = chances_of_best(values, sharpness / np.sqrt(np.mean(wider**2)))
     beats = chance_above(values[:, None] - values, sharpness, np.hypot.outer(wider, wider))
-    files = [found[index].file for index in kept]
-    ranked = [
+    return [
         replace(
-            found[index],
+            one,
             rank=row + 1,
             p_best=round(float(best[row]), 4),
             p_beats={
-                file: round(float(chance), 4)
-                for file, chance in zip(files, beats[row], strict=True)
-                if file != files[row]
+                other.file: round(float(chance), 4)
+                for other, chance in zip(found, beats[row], strict=True)
+                if other is not one
             },
         )
-        for row, index in enumerate(kept)
+        for row, one in enumerate(found)
     ]
-    return ranked + [one for one in found if one.unusual]
+
+
+def _tested(found: list[Candidate], test: ListenerTest) -> list[Candidate]:
+    """With what listeners made of them, and in that order."""
+    heard = dict(zip(test.excerpts, test.outcome.candidates, strict=True))
+    if lost := heard.keys() - {one.file for one in found}:
+        raise InputError(f"{min(lost)}: listeners heard it, and it cannot be shown. Leave it out")
+    leader = list(heard)[test.outcome.leader]
+    return sorted(
+        (replace(one, listeners=heard.get(one.file)) for one in found),
+        key=lambda one: (one.file != leader, -one.listeners.p_best if one.listeners else 1),
+    )
 
 
 def _saved(teasers: list[Teaser], path: Path, stem: Path, report: OnError) -> list[Teaser]:

@@ -1,6 +1,7 @@
 """A comparison as one HTML file, with its audio inside."""
 
 import base64
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,19 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memorability.core.guard import write_page
+from memorability.core.names import writable
 from memorability.scoring import wording
 from memorability.scoring.comparing import output, verdict
 from memorability.scoring.comparing.recording import Recording
-from memorability.scoring.comparing.results import Candidate, Comparison
+from memorability.scoring.comparing.results import Candidate, Comparison, level
 from memorability.scoring.model import Model
 
 _BINS, _CLIP_BARS, _TRACK_BARS = 28, 56, 140
+_MARK_STEPS_S, _MOST_MARKS, _SHORTEST_SILENCE_S = (5, 10, 15, 30, 60, 120, 300), 7, 0.5
 
 
-def write(comparison: Comparison, model: Model, path: Path) -> None:
+def write(comparison: Comparison, model: Model, path: Path, **cover: str) -> None:
+    """`cover` holds the designer's title, client and notes."""
     environment = Environment(
         loader=PackageLoader("memorability.scoring.comparing", "template"),
         autoescape=True,
@@ -25,35 +29,35 @@ def write(comparison: Comparison, model: Model, path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": verdict.percent, "clock": wording.clock}
+    environment.filters |= {"percent": verdict.percent, "clock": wording.clock, "share": _share}
     predictor = model.predictor()
-    shown = [*predictor.reference, *(one.value for one in comparison.ranked)]
+    shown = [*predictor.reference, *(one.value for one in comparison if one.rank)]
     scale = min(shown), max(shown) + 1e-9
     counts = np.histogram(predictor.reference, _BINS, scale)[0]
     html = environment.get_template("page.html").render(
+        **{name: writable(text) for name, text in cover.items()},
         comparison=comparison,
-        cards=[_card(one, scale) for one in comparison],
-        names=verdict.short_names(one.file for one in comparison),
-        paired=comparison.ranked[: output.MOST_PAIRED],
+        sounds={one.file: _sounds(one, comparison) for one in comparison},
         model=model,
         target=predictor.target,
+        scale=scale,
         crowd=(100 * counts / counts.max()).round().astype(int),
+        level=level,
         output=output,
         verdict=verdict,
-        wording=wording,
     )
     write_page(path, html)
 
 
-def _card(candidate: Candidate, scale: tuple[float, float]) -> dict[str, Any]:
-    recording, is_track = Recording.read(Path(candidate.file)), len(candidate.windows) > 1
+def _sounds(candidate: Candidate, comparison: Comparison) -> dict[str, Any]:
+    recording = Recording.read(Path(candidate.file))
+    excerpt = comparison.test.excerpts.get(candidate.file) if comparison.test else None
     cut = [recording.faded(one.start_s, one.end_s) for one in candidate.teasers]
     return {
-        "one": candidate,
-        "place": _share(candidate.value, scale),
-        "player": _player(recording, _TRACK_BARS if is_track else _CLIP_BARS),
+        "whole": _player(recording, _TRACK_BARS if candidate.is_track else _CLIP_BARS),
+        "heard": excerpt and _player(recording.faded(*excerpt), _CLIP_BARS),
         "teasers": [_player(one, _CLIP_BARS) for one in cut],
-        "curve": _curve(candidate, recording.seconds) if is_track else "",
+        "timeline": candidate.is_track and _timeline(candidate, recording.seconds),
     }
 
 
@@ -69,16 +73,32 @@ def _player(recording: Recording, bars: int) -> dict[str, Any]:
     }
 
 
-def _curve(candidate: Candidate, seconds: float) -> str:
-    """The windows' values as an SVG line in a square of 100. Its height spans the interval."""
-    windows = [one for one in candidate.windows if not one.unusual]
-    values = [one.score for one in windows]
-    scale = min([candidate.low, *values]), max([candidate.high, *values]) + 1e-9
-    return " ".join(
-        f"{50 * (one.start_s + one.end_s) / seconds:.2f},{100 - _share(one.score, scale):.1f}"
-        for one in windows
-    )
+def steps(candidate: Candidate) -> list[tuple[float, float, float]]:
+    """A track's values as start, end and value. Teasers lie on top, and silence has no step."""
+    spans = [(one.start_s, one.end_s, one.value) for one in candidate.teasers]
+    spans += [(one.start_s, one.end_s, one.score) for one in candidate.windows if not one.unusual]
+    edges = sorted({time for span in spans for time in span[:2]})
+    return [
+        (start, end, values[0])
+        for start, end in pairwise(edges)
+        if (values := [value for first, last, value in spans if first <= start < last])
+    ]
+
+
+def _timeline(candidate: Candidate, seconds: float) -> dict[str, Any]:
+    """`line` is an SVG path in a square of 100, whose height spans at least the interval."""
+    found = [] if candidate.unusual else steps(candidate)
+    values = [candidate.low, candidate.high, *(value for *_, value in found)]
+    scale, across = (min(values), max(values) + 1e-9), (0, seconds)
+    line, reached = "", -1.0
+    for start, end, value in found:
+        pen = "L" if start - reached < _SHORTEST_SILENCE_S else "M"
+        line += f"{pen}{_share(start, across)} {100 - _share(value, scale):.2f}"
+        line, reached = f"{line}H{_share(end, across)}", end
+    every = next(step for step in _MARK_STEPS_S if seconds / step <= _MOST_MARKS)
+    marks = {time: f"{time // 60}:{time % 60:02}" for time in range(0, int(seconds * 0.95), every)}
+    return {"line": line, "scale": scale, "marks": marks}
 
 
 def _share(value: float, scale: tuple[float, float]) -> float:
-    return round(100 * (value - scale[0]) / (scale[1] - scale[0]), 1)
+    return round(100 * (value - scale[0]) / (scale[1] - scale[0]), 2)

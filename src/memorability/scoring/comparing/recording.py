@@ -1,6 +1,7 @@
 """A file's sound for people to hear: in stereo if it has that, and at its own rate."""
 
 import io
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path
@@ -17,44 +18,42 @@ _MP3_RATE, _MP3_BITS_A_CHANNEL = 44_100, 80_000
 
 @dataclass(frozen=True)
 class Recording:
-    """`samples` is (frames, channels)."""
+    """`blocks` gives the sound afresh as (frames, channels), so a long one is never held whole."""
 
-    samples: Audio
+    blocks: Callable[[], Iterable[Audio]]
+    length: int
     rate: int
+    channels: int
 
     @classmethod
     def read(cls, path: Path) -> "Recording":
-        blocks, rate, channels, silent = [], 0, 0, 0
-        with opened(path) as container:
-            runs = groupby(
-                played_frames(path, container),
-                lambda one: (one[0], one[1].rate, one[1].layout.nb_channels, one[1].format.name),
-            )
-            for (silent_s, own_rate, own_channels, _), run in runs:
-                rate, channels = rate or own_rate, channels or min(2, own_channels)
-                blocks.append(np.zeros((round(silent_s * rate) - silent, channels), np.float32))
-                silent += len(blocks[-1])
-                converter = av.AudioResampler("flt", _layout(channels), rate)
-                for frame in chain((frame for _, frame in run), [None]):
-                    converted = converter.resample(frame)
-                    blocks += [one.to_ndarray().reshape(-1, channels) for one in converted]
-        samples = np.concatenate(blocks)
-        return cls(samples / max(1, np.abs(samples).max()), rate)
+        length, peak, rate, channels = 0, 1.0, 0, 0
+        for block, own_rate in _decoded(path):
+            length, peak = length + len(block), float(np.abs(block).max(initial=peak))
+            rate, channels = own_rate, block.shape[1]
+        return cls(lambda: (block / peak for block, _ in _decoded(path)), length, rate, channels)
 
     @property
     def seconds(self) -> float:
-        return len(self.samples) / self.rate
+        return self.length / self.rate
 
     def faded(self, start_s: float, end_s: float) -> "Recording":
-        part = self.samples[round(start_s * self.rate) : round(end_s * self.rate)]
+        first, last, parts = round(start_s * self.rate), round(end_s * self.rate), []
+        for at, block in self._placed():
+            if first < at + len(block) and at < last:
+                parts.append(block[max(0, first - at) : last - at])
+        part = np.concatenate(parts)
         times = np.arange(len(part), dtype=np.float32) / self.rate
         gain = np.minimum(1, np.minimum(times / _FADE_IN_S, times[::-1] / _FADE_OUT_S))
-        return replace(self, samples=part * gain[:, None])
+        return replace(self, blocks=lambda: [part * gain[:, None]], length=len(part))
 
-    def levels(self, count: int) -> Audio:
+    def levels(self, count: int) -> np.ndarray:
         """The RMS of so many equal stretches, relative to the loudest."""
-        found = np.array([part.std() for part in np.array_split(self.samples, count)])
-        return found / found.max()
+        energy = np.zeros(count)
+        for at, block in self._placed():
+            stretches = np.arange(at, at + len(block)) * count // self.length
+            energy += np.bincount(stretches, np.square(block).sum(axis=1), count)
+        return np.sqrt(energy / energy.max())
 
     def wav(self) -> bytes:
         return self._encoded("wav", "pcm_s24le", self.rate)
@@ -62,19 +61,44 @@ class Recording:
     def mp3(self) -> bytes:
         return self._encoded("mp3", "libmp3lame", _MP3_RATE)
 
+    def _placed(self) -> Iterator[tuple[int, Audio]]:
+        at = 0
+        for block in filter(len, self.blocks()):
+            yield at, block
+            at += len(block)
+
     def _encoded(self, container_format: str, codec: str, rate: int) -> bytes:
-        file, channels = io.BytesIO(), self.samples.shape[1]
+        file, layout = io.BytesIO(), _layout(self.channels)
         with av.open(
             file, "w", format=container_format, options={"fflags": "bitexact"}
         ) as container:
-            stream = container.add_stream(codec, rate=rate, layout=_layout(channels))
+            stream = container.add_stream(codec, rate=rate, layout=layout)
             assert isinstance(stream, av.AudioStream)
-            stream.bit_rate = _MP3_BITS_A_CHANNEL * channels
-            packed = self.samples.reshape(1, -1)
-            frame = av.AudioFrame.from_ndarray(packed, format="flt", layout=_layout(channels))
-            frame.sample_rate, frame.pts = self.rate, 0
-            container.mux(stream.encode(frame) + stream.encode(None))
+            stream.bit_rate = _MP3_BITS_A_CHANNEL * self.channels
+            for at, block in self._placed():
+                frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
+                frame.sample_rate, frame.pts = self.rate, at
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
         return file.getvalue()
+
+
+def _decoded(path: Path) -> Iterator[tuple[Audio, int]]:
+    """Blocks with their rate. The file's first frame sets that, and the channels."""
+    rate, channels, silent = 0, 0, 0
+    with opened(path) as container:
+        runs = groupby(
+            played_frames(path, container),
+            lambda one: (one[0], one[1].rate, one[1].layout.nb_channels, one[1].format.name),
+        )
+        for (silent_s, own_rate, own_channels, _), run in runs:
+            rate, channels = rate or own_rate, channels or min(2, own_channels)
+            yield np.zeros((round(silent_s * rate) - silent, channels), np.float32), rate
+            silent = round(silent_s * rate)
+            converter = av.AudioResampler("flt", _layout(channels), rate, frame_size=2**15)
+            for frame in chain((frame for _, frame in run), [None]):
+                for one in converter.resample(frame):
+                    yield one.to_ndarray().reshape(-1, channels), rate
 
 
 def _layout(channels: int) -> str:

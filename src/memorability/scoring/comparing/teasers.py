@@ -4,6 +4,9 @@ A window's score moves when its start does, so the starts are tied to the sound 
 grid: each is the very sample at which the level rises most around a tracked beat.
 """
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from memorability.audio import clip
@@ -21,6 +24,8 @@ COUNT = 3
 LEAD_S = 0.015
 _LENGTH = CLIP_SECONDS * RATE
 _HOP, _HALF_RISE, _REACH = 256, round(0.015 * RATE), round(0.08 * RATE)
+# librosa's own frame, and the 8 s over which it looks for a tempo.
+_FRAME, _LAGS = 2048, 8 * RATE // _HOP
 # To save time, a beat is tried only if none within a second is clearly more accented.
 _NEAR, _AS_STRONG = RATE, 0.9
 # Of windows that score this much alike, as a share of the interval, the earliest is taken.
@@ -49,19 +54,12 @@ def teasers(samples: Audio, scorer: Scorer) -> list[Teaser]:
 
 def starts(samples: Audio) -> list[int]:
     """The samples at which a teaser may start, in order."""
-    from memorability.jit import librosa
-
     # The padding lets the tracker find a beat at the file's very start.
     padded = np.pad(clip.centred(samples), RATE)
     rises = _rises(padded)
     # Its frames are counted from the sharpest attack, so they move with the sound.
     first = int(rises.argmax()) % _HOP
-    onsets = librosa.onset.onset_strength(
-        y=padded[first:], sr=RATE, hop_length=_HOP, aggregate=np.median
-    )
-    # The tracker scales by the onsets' spread, which one abrupt cut would change everywhere.
-    onsets = np.minimum(onsets, np.percentile(onsets, 99) or np.inf)
-    frames = librosa.beat.beat_track(onset_envelope=onsets, sr=RATE, hop_length=_HOP, trim=False)[1]
+    frames = _beat_frames(padded[first:])
     beats = first + frames * _HOP
     inside = beats[(beats > RATE - _REACH) & (beats + _LENGTH < RATE + len(samples))]
     attacks = np.array(
@@ -73,12 +71,41 @@ def starts(samples: Audio) -> list[int]:
     return sorted({int(one) for one in found.clip(0, len(samples) - _LENGTH)})
 
 
+def _beat_frames(samples: Audio) -> np.ndarray:
+    """librosa's tracker. Its two large arrays are made in parts: whole, they take gigabytes."""
+    from memorability.jit import librosa
+
+    timing: dict[str, Any] = {"sr": RATE, "hop_length": _HOP}
+    bands = [
+        librosa.feature.melspectrogram(y=part, n_fft=_FRAME, center=False, **timing)
+        for part in _parts(np.pad(samples, _FRAME // 2), _FRAME, _HOP)
+    ]
+    decibels = librosa.power_to_db(np.hstack(bands))
+    onsets = librosa.onset.onset_strength(S=decibels, aggregate=np.median, **timing)
+    # The tracker scales by the onsets' spread, which one abrupt cut would change everywhere.
+    onsets = np.minimum(onsets, np.percentile(onsets, 99) or np.inf)
+    pulses = sum(
+        librosa.feature.tempogram(onset_envelope=part, win_length=_LAGS, center=False).sum(axis=1)
+        for part in _parts(np.pad(onsets, _LAGS // 2, "linear_ramp"), _LAGS, 1)
+    )
+    bpm = librosa.feature.tempo(tg=np.c_[pulses] / len(onsets), **timing)
+    return librosa.beat.beat_track(onset_envelope=onsets, bpm=bpm, trim=False, **timing)[1]
+
+
+def _parts(values: Audio, window: int, hop: int, windows: int = 2048) -> Iterator[Audio]:
+    """Stretches that between them hold each window once."""
+    for start in range(0, len(values) - window + 1, windows * hop):
+        yield values[start : start + (windows - 1) * hop + window]
+
+
 def _rises(samples: Audio) -> Audio:
     """At each sample, the level of the 30 ms after it, less that of the 30 ms before."""
-    from scipy.ndimage import uniform_filter1d
-
-    levels = np.sqrt(np.abs(uniform_filter1d(np.square(samples), 2 * _HALF_RISE)))
-    return np.pad(levels[2 * _HALF_RISE :] - levels[: -2 * _HALF_RISE], _HALF_RISE)
+    span, rises = 2 * _HALF_RISE, []
+    for part in _parts(samples, 2 * span, 1, 2**19):
+        energy = np.r_[0, np.square(part, dtype=float).cumsum()]
+        levels = np.sqrt((energy[span:] - energy[:-span]) / span).astype(np.float32)
+        rises.append(levels[span:] - levels[:-span])
+    return np.pad(np.concatenate(rises), (span, span - 1))
 
 
 def _best(windows: list[Window], tie: float) -> list[Window]:

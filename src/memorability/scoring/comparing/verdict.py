@@ -1,88 +1,202 @@
-"""A comparison in words."""
+"""A comparison in words that a client can read."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from memorability.core.names import writable
-from memorability.scoring.comparing.results import Candidate, Comparison, Teaser
+from memorability.errors import InputError
+from memorability.scoring.comparing.results import Candidate, Comparison, Teaser, level
 from memorability.scoring.model import Model
 from memorability.scoring.wording import clock, printable
+from memorability.study.measures.listeners import MORE_LISTENERS, ListenerTest
+from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE, Target
+
+CANNOT_JUDGE = "The model cannot judge this: it is unlike the music that the model learnt from."
+NOT_ADVICE = "Traits are no advice: changing one can move a sound either way."
+_KNEW = "the share of listeners who know a sound when it comes back"
+_ERRED = "the share who think that they have heard a sound before, when they have not"
+MEANINGS = {SCORE: _KNEW, FALSE_ALARMS: _ERRED, RECOGNITION: f"{_KNEW}, less {_ERRED}"}
 
 
 def short_names(files: Iterable[str]) -> dict[str, str]:
-    """Each file's name, with only as many of its folders as tell it from the others."""
+    """Each file's name, with only as much of its folders and ending as tells it from the others."""
     parts = {file: Path(file).parts for file in files}
+    choices = [
+        {
+            file: "/".join([*own[-depth:-1], getattr(Path(file), part)])
+            for file, own in parts.items()
+        }
+        for depth in range(1, 1 + max(map(len, parts.values()), default=0))
+        for part in ("stem", "name")
+    ]
     names: dict[str, str] = {}
-    for depth in range(max(map(len, parts.values()), default=0), 0, -1):
-        tails = {file: "/".join(own[-depth:]) for file, own in parts.items()}
+    for tails in reversed(choices):
         counts = Counter(tails.values())
         names |= {file: tail for file, tail in tails.items() if counts[tail] == 1}
     return {file: printable(writable(names.get(file, file))) for file in parts}
 
 
+def display_names(paths: Sequence[Path], chosen: Mapping[str, str]) -> dict[str, str]:
+    names = short_names(map(str, paths))
+    for key, name in chosen.items():
+        meant = [one for one in paths if one.resolve() == Path(key).resolve()]
+        meant = meant or [one for one in paths if key in (one.name, one.stem)]
+        if len(meant) != 1 or not name.strip():
+            raise InputError(
+                f"--name takes FILE=NAME for one of the files, and {key!r} fits {len(meant)}"
+                + ", with no name" * (not name.strip())
+            )
+        names[str(meant[0])] = printable(writable(name.strip()))
+    return names
+
+
 def percent(chance: float) -> str:
-    """The model is never certain."""
+    """Nothing here is certain."""
     return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
 
 
 def verdict(comparison: Comparison, model: Model) -> tuple[str, str]:
-    """A headline, and the sentences that back it."""
-    names, ranked = short_names(one.file for one in comparison), comparison.ranked
-    if not ranked:
-        return "Nothing could be ranked", "The model cannot judge speech, noise or a steady tone."
-    first, target = ranked[0], model.predictor().target
-    name = names[first.file]
-    if len(ranked) == 1:
-        if first.teasers:
-            headline = f"The best teaser of {name} starts at {clock(first.teasers[0].start_s)}"
-            return headline, f"{standing(first, model)} {about_teasers(first.teasers)}"
-        return f"{name} has no rival to be ranked against", standing(first, model)
-    chances = f"Its chance of coming first with listeners is {percent(first.p_best or 0)}."
-    if len(ranked) > 2:
-        second = ranked[1].file
-        chances += f" Against {names[second]} alone, it is {percent(first.p_beats[second])}."
-    if any(one.extrapolated for one in ranked[:2]):
-        chances += (
-            " That is only a hint, as a leading sound lies outside what the model learnt from."
+    """A headline, and the sentences that back it. Listeners outrank the model."""
+    if comparison.test:
+        return _of_listeners(comparison.test, comparison[0])
+    return guess(comparison, model)
+
+
+def _of_listeners(test: ListenerTest, first: Candidate) -> tuple[str, str]:
+    outcome = test.outcome
+    chance = percent(outcome.candidates[outcome.leader].p_best)
+    heard = f"{test.passed} listener{'s' * (test.passed > 1)}"
+    if outcome.has_winner:
+        headline = f"{first.name} wins with listeners"
+        text = (
+            f"After {heard}, its lead over every other sound is more than luck would give. "
+            f"Its chance of being the best recognised is {chance}."
         )
-    if not comparison.too_close:
-        return f"{name} is the favourite", chances
-    level = len(comparison.level)
-    who = f"the first {level}" if level < len(ranked) else "these sounds"
-    test = "the memory game" if target.is_rate else "a round of ratings"
-    return "Too close to call", (
-        f"The model cannot tell {who} apart; a test with listeners, in {test}, can. "
-        f"{name} leads narrowly. {chances}"
+    else:
+        headline = "No winner yet"
+        more = f"About {outcome.more}" if outcome.more else f"Not even {MORE_LISTENERS[-1]:,}"
+        text = (
+            f"After {heard}, {first.name} leads, and its chance of being the best recognised is "
+            f"{chance}. {more} more listeners would give even odds of a clear winner. "
+            f"Choosing it now would lose about {outcome.loss:.2f} of recognition against the best."
+        )
+    if outcome.too_easy:
+        headline = headline if outcome.has_winner else "No winner: the foils were too easy"
+        text = (
+            "Nearly everyone recognised every sound, so the foils, the other sounds in the test, "
+            "were too easy to tell from them. Test again with foils that are more like them."
+        ) + f" {text}" * outcome.has_winner
+    return headline, text
+
+
+def guess(comparison: Comparison, model: Model) -> tuple[str, str]:
+    """The model's own verdict."""
+    unjudged = [one.name for one in comparison if one.unusual]
+    if not comparison.rankings:
+        these, are = ("these sounds", "They are") if len(unjudged) > 1 else ("this sound", "It is")
+        return f"The model cannot judge {these}", (
+            f"{are} unlike the music that it learnt from, so any ranking would be a guess."
+        )
+    (headline, text), *others = (_of_ranking(one, model) for one in comparison.rankings)
+    for other, _ in others:
+        text += f" Short sounds and whole tracks are compared apart. {other}."
+    if unjudged:
+        which = " or ".join(unjudged) if len(unjudged) < 4 else f"{len(unjudged)} of the sounds"
+        text += f" The model cannot judge {which}."
+    return headline, text
+
+
+def _of_ranking(ranking: list[Candidate], model: Model) -> tuple[str, str]:
+    first, kind = ranking[0], "tracks" if ranking[0].is_track else "sounds"
+    if len(ranking) == 1:
+        if first.teasers:
+            headline = (
+                f"The best teaser of {first.name} starts at {clock(first.teasers[0].start_s)}"
+            )
+            return headline, f"{standing(first, model)} {about_teasers(first.teasers)}".strip()
+        return f"{first.name} has no rival to be ranked against", standing(first, model)
+    chances = f"Its chance of coming first with listeners is {percent(first.p_best or 0)}."
+    if len(ranking) > 2:
+        second = ranking[1]
+        chances += f" Against {second.name} alone, it is {percent(first.p_beats[second.file])}."
+    if (tied := len(level(ranking))) == 1:
+        return f"{first.name} is the favourite{' track' * first.is_track}", chances
+    who = f"the first {tied}" if tied < len(ranking) else f"these {kind}"
+    return f"Too close to call{' between the tracks' * first.is_track}", (
+        f"The model cannot tell {who} apart. {first.name} leads narrowly. {chances}"
     )
+
+
+def needs_listeners(comparison: Comparison, model: Model) -> bool:
+    """Whether a listener test would answer what the model cannot."""
+    unsettled = comparison.too_close or any(one.unusual for one in comparison)
+    return unsettled and not comparison.test and model.predictor().target.is_rate
 
 
 def standing(candidate: Candidate, model: Model) -> str:
     return (
         f"Its predicted {model.predictor().target.label} is above that of "
-        f"{candidate.percentile:.0f}% of the study's {model.about.unit}s."
+        f"{candidate.percentile:.0f}% of the music that the model learnt from."
     )
 
 
+def trait_groups(candidate: Candidate) -> list[tuple[str, str, list[str]]]:
+    """A sound's traits by their kind and its label. They describe it, and never say what to do."""
+    if candidate.unusual:
+        return [("plain", "It has", candidate.traits)] * bool(candidate.traits)
+    return [
+        (kind, f"Shared with music that scores {kind}", words)
+        for kind, sign in (("higher", 1), ("lower", -1))
+        if (words := [one.words for one in candidate.reasons if sign * one.effect > 0])
+    ]
+
+
+def unexplained(candidate: Candidate, ranking: list[Candidate], model: Model) -> str:
+    """A note, unless its traits point to where it stands, among its rivals and among all music."""
+    if not candidate.reasons:
+        return "No trait that we can name explains its place."
+    total = sum(one.effect for one in candidate.reasons)
+    from_usual = candidate.value - float(model.predictor().reference.mean())
+    from_rivals = sum(candidate.value - one.value for one in ranking)
+    explained = total * from_usual >= from_usual**2 / 4 and total * from_rivals >= 0
+    return "These traits do not explain its place." * (not explained)
+
+
 def about_teasers(teasers: list[Teaser]) -> str:
-    level = [clock(one.start_s) for one in teasers if one.as_good]
-    if level:
-        verb = "are" if len(level) > 1 else "is"
-        which = f"teaser{'s' * (len(level) > 1)} at {' and '.join(level)}"
+    tied = [clock(one.start_s) for one in teasers if one.as_good]
+    if tied:
+        verb = "are" if len(tied) > 1 else "is"
+        which = f"teaser{'s' * (len(tied) > 1)} at {' and '.join(tied)}"
         return f"The {which} {verb} about as good as the first, so choose by ear."
     return "The first has a clear lead." * (len(teasers) > 1)
 
 
+def meaning(target: Target) -> str:
+    said = MEANINGS[target.name] if target.is_rate else "what listeners rated, on their own scale"
+    return f"{target.label.capitalize()} is {said}."
+
+
 def limits(model: Model) -> str:
-    """In two sentences."""
     predictor, unit = model.predictor(), model.about.unit
-    accuracy = predictor.accuracy
-    spearman = "an undefined" if accuracy.spearman is None else f"a {accuracy.spearman:.2f}"
+    accuracy, skill = predictor.accuracy, "Nobody knows how well it does on new ones."
+    if accuracy.spearman is not None:
+        # The share of pairs in the right order, as it follows from Spearman for normal values.
+        right = 0.5 + math.asin(min(1, 2 * math.sin(math.pi * accuracy.spearman / 6))) / math.pi
+        skill = f"Of two new ones, it picks the higher about {10 * right:.0f} times in 10."
     untested = "teasers" if unit == "track" else "teasers and whole tracks"
     return (
-        f"These figures come from a model that learnt from {accuracy.n_clips} {unit}s "
-        f"({model.about.study}), and whose predictions for new ones of that kind have {spearman} "
-        "rank correlation with listeners' results, where 1 would be perfect. It has not been "
-        f"tested with listeners on other kinds of sound, or on {untested}, and it measures "
-        f"{predictor.target.label} alone, not fit or success."
+        f"The model learnt from listeners' answers to {accuracy.n_clips} {unit}s. {skill} It has "
+        f"not been tested with listeners on other kinds of sound, or on {untested}, and it "
+        f"measures {predictor.target.label} alone, not fit or success."
+    )
+
+
+def method(test: ListenerTest) -> str:
+    foils = "synthesised" if test.synthesised_foils else "other"
+    return (
+        f"Each listener heard every sound twice, among {foils} sounds and in a changing order. "
+        + f"{test.failed} more did not pass the checks of attention. " * bool(test.failed)
+        + "The test measures memory over a few minutes, not fit or success."
     )
