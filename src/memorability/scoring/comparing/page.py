@@ -45,6 +45,7 @@ def write(comparison: Comparison, model: Model, path: Path, **cover: str) -> Non
         level=level,
         output=output,
         verdict=verdict,
+        wording=wording,
     )
     write_page(path, html)
 

@@ -13,7 +13,6 @@ from memorability.scoring.wording import clock, printable
 from memorability.study.measures.listeners import MORE_LISTENERS, ListenerTest
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE, Target
 
-CANNOT_JUDGE = "The model cannot judge this: it is unlike the music that the model learnt from."
 NOT_ADVICE = "Traits are no advice: changing one can move a sound either way."
 _KNEW = "the share of listeners who know a sound when it comes back"
 _ERRED = "the share who think that they have heard a sound before, when they have not"
@@ -80,7 +79,7 @@ def _of_listeners(test: ListenerTest, first: Candidate) -> tuple[str, str]:
         text = (
             f"After {heard}, {first.name} leads, and its chance of being the best recognised is "
             f"{chance}. {more} more listeners would give even odds of a clear winner. "
-            f"Choosing it now would lose about {outcome.loss:.2f} of recognition against the best."
+            f"Choosing it now gives up about {max(0.01, outcome.loss):.2f} of recognition, on average."
         )
     if outcome.too_easy:
         headline = headline if outcome.has_winner else "No winner: the foils were too easy"

@@ -15,7 +15,7 @@ PRIOR_SD = 0.15
 # ratio seldom gets there by luck, however often it is looked at (Robbins, 1970).
 _WINNING_ODDS, _GAP_SD = 6, 2 * PRIOR_SD
 _TOO_EASY, _FEWEST_TO_TELL = 0.85, 10
-MORE_LISTENERS = (10, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000)
+MORE_LISTENERS = (5, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000)
 
 
 class Tally(NamedTuple):
@@ -44,7 +44,7 @@ class Recognition:
 class Outcome:
     """`loss` is the recognition that the leader is expected to lie under the real best.
 
-    `more` listeners would give even odds of a winner. It is None if a thousand would not.
+    `more` listeners would give even odds of a winner. It is None if thousands would not.
     """
 
     candidates: list[Recognition]
@@ -106,7 +106,10 @@ def winner(tally: Tally) -> np.ndarray:
 
 
 def simulated(
-    hit_rates: np.ndarray, false_alarm_rates: np.ndarray, listeners: int, rng: np.random.Generator
+    hit_rates: np.ndarray,
+    false_alarm_rates: np.ndarray,
+    listeners: int | np.ndarray,
+    rng: np.random.Generator,
 ) -> Tally:
     false_alarms = rng.binomial(listeners, false_alarm_rates)
     repeats = listeners - false_alarms
@@ -140,11 +143,13 @@ def _winner(centre: np.ndarray, variance: np.ndarray) -> np.ndarray:
 
 def _more_listeners(tally: Tally, listeners: int) -> int | None:
     (centre, variance), rng = _adjusted(tally), np.random.default_rng(0)
-    truths = rng.normal(*_posterior(tally), (1000, len(centre)))
+    truths = rng.normal(*_posterior(tally), (500, len(centre)))
     luck = rng.normal(0, np.sqrt(variance * listeners), truths.shape)
+    odds: dict[int, float] = {}
     for more in MORE_LISTENERS:
         old = listeners / (listeners + more)
         later = old * centre + (1 - old) * (truths + luck / more**0.5)
-        if (_winner(later, np.broadcast_to(old * variance, later.shape)) >= 0).mean() >= 0.5:
-            return more
+        odds[more] = np.mean(_winner(later, np.broadcast_to(old * variance, later.shape)) >= 0)
+        if odds[more] >= 0.5:
+            return min(odds, key=lambda count: abs(odds[count] - 0.5))
     return None
