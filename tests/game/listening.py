@@ -1,6 +1,8 @@
 """Five made-up logos, and simulated listeners who take a test of them."""
 
+import io
 import json
+from functools import cache
 
 import numpy as np
 import soundfile
@@ -40,3 +42,23 @@ def listen(game, listeners, hit_rates, false_alarm_rate=0.1):
     with door_of(game) as door:
         for number in range(listeners):
             play(door, f"p{number}", answers(f"p{number}"))
+
+
+def take_by_ear(client, slots, hit_rates, rng):
+    """Answer a server's sounds by their course of loudness alone. `hit_rates` is keyed by file."""
+    heard = []
+    for slot in range(slots):
+        sound = _loudness(io.BytesIO(client.get(f"audio/{slot}").content))
+        rates = (rate for file, rate in hit_rates.items() if _of_file(file) @ sound > 0.9999)
+        rate = next(rates, 0.95) if any(one @ sound > 0.9999 for one in heard) else 0.1
+        heard.append(sound)
+        client.answer(slot, "repeat" if rng.random() < rate else "new").raise_for_status()
+
+
+def _loudness(file):
+    samples = soundfile.read(file, dtype="float32")[0]
+    levels = samples[: len(samples) // 20 * 20].reshape(20, -1).std(axis=1)
+    return levels / np.linalg.norm(levels)
+
+
+_of_file = cache(_loudness)

@@ -13,7 +13,7 @@ def tally(hits, n, false_alarms=0):
 
 
 def test_an_interval_is_agresti_and_caffos():
-    """7 of 34 against 1 of 34 gives 0.0116 to 0.3217 (Fagerland, Lydersen and Laake, 2015)."""
+    """7 of 34 against 1 of 34 become 8/36 less 2/36, with a standard error of 0.0791."""
     first = judge(Tally(*np.repeat([[7], [34], [1], [34]], 2, axis=1))).candidates[0]
     assert (first.value, first.low, first.high) == pytest.approx((6 / 34, 0.0116, 0.3217), abs=1e-4)
 
@@ -39,8 +39,8 @@ def test_foils_were_too_easy_only_if_nearly_all_recognise_every_candidate():
 
 def test_stated_chances_come_true():
     for row in listener_claims.chance_rows(1500, np.random.default_rng(0)):
-        # A few hundred cases leave a sampling error of their own.
-        assert row.came_true == pytest.approx(row.stated, abs=0.05 if row.runs > 1000 else 0.08)
+        luck = 2 * np.sqrt(row.came_true * (1 - row.came_true) / row.runs)
+        assert row.came_true == pytest.approx(row.stated, abs=0.05 + luck)
 
 
 def test_equal_candidates_seldom_get_a_winner_however_often_one_looks():

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ import pytest
 import soundfile
 from game.browsing import DESKTOP
 from game.conftest import browser, new_page  # noqa: F401
+from game.listening import take_by_ear, write_logos
+from game.support import Client, Server
 from playwright.sync_api import expect
 from projects import sh
 from scoring.sounds import saved
@@ -15,19 +19,23 @@ from signals import tone, tune
 import memorability
 from memorability.audio.format import RATE
 from memorability.errors import AudioError, InputError
-from memorability.scoring.comparing import api, output
-from memorability.scoring.comparing.teasers import LEAD_S, starts
+from memorability.scoring.comparing import api, output, verdict
+from memorability.scoring.comparing.page import steps
+from memorability.scoring.comparing.results import Teaser
+from memorability.scoring.comparing.teasers import LEAD_S, _beat_frames, starts
 from memorability.scoring.loading import load_model
+from memorability.scoring.results import Reason, Window
 
-AWKWARD = "<img src=x onerror=alert(1)> & {{ 7 }}.wav"
+AWKWARD = "<img src=x onerror=alert(1)> & {{ 7 }}"
 BEAT_S = 0.55
+JARGON = r"YTMM|study|Repeat|correlation|\.wav|[Rr]aised|[Ll]owered"
 
 
 @pytest.fixture(scope="module")
 def made(song, tmp_path_factory):
     """Two logos, a hum and a stereo track, their comparison, and its page and teasers."""
     folder = tmp_path_factory.mktemp("made")
-    saved(folder / AWKWARD, tune([72, 76, 79, 84, 79, 84], 0.3))
+    saved(folder / f"{AWKWARD}.wav", song[19 * RATE : 23 * RATE])
     saved(folder / "jazz.wav", song[: 3 * RATE])
     saved(folder / "hum.wav", tone(100, 3))
     saved(folder / "track.wav", np.outer(song[: 17 * RATE], [1, 0.5]))
@@ -39,20 +47,60 @@ def named(comparison, name):
     return next(one for one in comparison if Path(one.file).name == name)
 
 
-def test_candidates_are_ranked_by_recognition_and_unfit_audio_is_not(made):
+def test_logos_and_tracks_are_ranked_apart_and_unfit_audio_is_not(made):
     folder, comparison = made
-    *ranked, hum = comparison
-    assert (Path(hum.file).name, hum.rank, hum.p_best, hum.percentile) == ("hum.wav", *[None] * 3)
-    assert [one.rank for one in ranked] == [1, 2, 3]
-    assert ranked[0].p_best > ranked[1].p_best > ranked[2].p_best
-    assert sum(one.p_best for one in ranked) == pytest.approx(1, abs=1e-3)
-    first, second = ranked[:2]
-    assert first.p_beats[second.file] + second.p_beats[first.file] == pytest.approx(1, abs=1e-3)
+    first, second, track, hum = comparison
+    assert (hum.name, hum.rank, hum.p_best, hum.percentile) == ("hum", *[None] * 3)
+    assert [one.rank for one in (first, second, track)] == [1, 2, 1]
+    assert first.p_best > second.p_best == pytest.approx(1 - first.p_best, abs=1e-3)
+    assert first.p_beats == {second.file: pytest.approx(first.p_best, abs=0.01)}
+    assert (track.name, track.p_beats) == ("track", {})
     [predicted] = memorability.predict(folder / "jazz.wav")
     assert named(comparison, "jazz.wav").value == predicted.recognition
-    assert not comparison.too_close
-    text = output.as_text(comparison, api.for_target(load_model(), None))
-    assert text.startswith(f"{AWKWARD} is the favourite") and "Teaser 1: 0:" in text
+    assert "compared apart" in comparison.verdict and "cannot judge hum" in comparison.verdict
+    text = output.as_text(comparison, api.for_target(load_model(), None), [folder])
+    assert f"memorability game serve {folder} --test" in text and "Teaser 1: 0:" in text
+    assert f"hum: not ranked.\n      It has: {hum.traits[0]}" in text
+
+
+def test_a_card_says_when_its_traits_do_not_explain_its_place(made):
+    model = api.for_target(load_model(), None)
+    usual = model.predictor().reference.mean()
+
+    def note(above_usual, effects, rival_above_usual=0):
+        reasons = [Reason("a dark sound", "register", effect) for effect in effects]
+        one = replace(made[1][0], value=usual + above_usual, reasons=reasons)
+        return verdict.unexplained(one, [one, replace(one, value=usual + rival_above_usual)], model)
+
+    assert note(0.1, [0.08, -0.01]) == note(-0.1, [-0.05]) == ""
+    assert "do not explain" in note(0.1, [-0.02] * 3)
+    assert "do not explain" in note(0.1, [0.01])
+    assert "do not explain" in note(-0.1, [-0.1], rival_above_usual=-0.2)
+    assert note(0.1, []).startswith("No trait")
+
+
+def test_the_timeline_shows_each_teasers_own_value_and_skips_silence(made):
+    windows = [Window(start, start + 5, 0.5, start == 20, {}) for start in (0, 5, 15, 20)]
+    track = replace(made[1][2], windows=windows, teasers=[Teaser(2, 7, 0.6, False)])
+    assert steps(track) == [(0, 2, 0.5), (2, 5, 0.6), (5, 7, 0.6), (7, 10, 0.5), (15, 20, 0.5)]
+
+
+def test_names_are_short_and_distinct_or_else_the_designers():
+    paths = [Path(one) for one in ("a/logo.wav", "b/logo.wav", "b/end.wav", "b/end.mp3", "x_1.wav")]
+    names = verdict.display_names(paths, {"x_1": "Sunrise", "a/logo.wav": "Old"})
+    assert list(names.values()) == ["Old", "b/logo", "end.wav", "end.mp3", "Sunrise"]
+    with pytest.raises(InputError, match="'logo' fits 2"):
+        verdict.display_names(paths, {"logo": "Old"})
+
+
+def test_beats_are_tracked_in_parts_as_librosa_tracks_them_whole(song):
+    from memorability.jit import librosa
+
+    timing = {"sr": RATE, "hop_length": 256}
+    onsets = librosa.onset.onset_strength(y=song, aggregate=np.median, **timing)
+    onsets = np.minimum(onsets, np.percentile(onsets, 99))
+    whole = librosa.beat.beat_track(onset_envelope=onsets, trim=False, **timing)[1]
+    np.testing.assert_array_equal(_beat_frames(song), whole)
 
 
 def test_the_command_says_first_when_it_is_too_close_to_call(song, tmp_path, assets):
@@ -60,9 +108,9 @@ def test_the_command_says_first_when_it_is_too_close_to_call(song, tmp_path, ass
     saved(tmp_path / "logo.wav", song[: 3 * RATE])
     saved(tmp_path / "v2/logo.wav", np.pad(song[: 3 * RATE], RATE))
     command = "memorability compare logo.wav v2 absent.wav --target score --json > out.json"
-    error, verdict = sh(tmp_path, command, assets=assets, fails=True).split("\n", 1)
-    assert error == "error: absent.wav: there is no such file"
-    assert verdict.startswith("Too close to call") and "memorability game" in verdict
+    said = sh(tmp_path, command, assets=assets, fails=True)
+    assert "error: absent.wav: there is no such file\n" in said
+    assert "\nToo close to call" in said and "memorability game serve FOLDER --test" in said
     found = json.loads((tmp_path / "out.json").read_text())
     assert [one["p_best"] for one in found] == pytest.approx([0.5, 0.5], abs=0.02)
     assert found[0]["target"] == "score"
@@ -126,24 +174,59 @@ def test_the_page_plays_offline_and_keeps_names_as_text(made, new_page):  # noqa
     page.context.set_offline(True)
     page.on("request", lambda request: requests.append(request.url.partition(":")[0]))
     page.goto((made[0] / "page.html").as_uri())
-    expect(page.locator("article h2").first).to_have_text(AWKWARD)
+    expect(page.get_by_role("heading", name=AWKWARD, level=3, exact=True)).to_be_visible()
+    expect(page.locator(".timeline time")).to_have_text(["0:00", "0:05", "0:10", "0:15"])
+    assert not re.search(JARGON, page.locator("main").inner_text())
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     playing = "[...document.querySelectorAll('audio')].filter((one) => !one.paused)"
 
-    page.locator("audio").first.evaluate("(audio) => { audio.loop = true }")
+    logo = page.get_by_label(AWKWARD, exact=True)
+    logo.evaluate("(audio) => { audio.loop = true }")
     page.get_by_role("button", name=f"Play {AWKWARD}").tap()
     page.wait_for_function(f"() => {playing}[0]?.currentTime > 0.1")
-    assert page.evaluate(f"{playing}[0].duration") == pytest.approx(1.8, abs=0.06)
+    assert page.evaluate(f"{playing}[0].duration") == pytest.approx(4, abs=0.06)
 
     page.locator(".timeline .wave").click()
     track = page.locator(".timeline audio")
     page.wait_for_function("(audio) => audio.played.length", arg=track.element_handle())
     assert track.evaluate("(audio) => audio.played.start(0)") == pytest.approx(17 / 2, abs=0.2)
-    assert page.locator("audio").first.evaluate("(audio) => audio.paused")
+    assert logo.evaluate("(audio) => audio.paused")
     assert set(requests) <= {"file", "data"}
+    keep_pictures(page, "compare")
+
+
+def keep_pictures(page, name):
     if folder := os.environ.get("MEMORABILITY_SCREENSHOTS"):
         for size in page.viewport_size, DESKTOP:
             page.set_viewport_size(size)
-            page.screenshot(path=f"{folder}/compare-{size['width']}.png", full_page=True)
-        page.pdf(path=f"{folder}/compare.pdf")
+            page.screenshot(path=f"{folder}/{name}-{size['width']}.png", full_page=True)
+        page.pdf(path=f"{folder}/{name}.pdf")
+
+
+def test_from_five_logos_through_thirty_listeners_to_the_page(tmp_path, assets, new_page):  # noqa: F811
+    files, rng = write_logos(tmp_path / "logos"), np.random.default_rng(0)
+    hit_rates = dict.fromkeys(files, 0.4) | {files[3]: 1}
+    with Server(tmp_path / "game", tmp_path / "logos", "--test") as server:
+        assert server.shown["Game"].endswith("5 candidates and 25 foils; 40 slots, 5 min")
+        for number in range(30):
+            take_by_ear(Client(server).start(f"p{number}"), 40, hit_rates, rng)
+    command = (
+        "memorability compare logos --listeners game --out page.html --json --title 'Sonic logo' "
+        "--client '<b>Client</b>' --notes 'Simulated listeners.' --name 'd_call=The call'"
+    )
+    sh(tmp_path, f"{command} > out.json", assets=assets)
+    best, *others = json.loads((tmp_path / "out.json").read_text())
+    assert best["name"] == "The call" and best["listeners"]["p_best"] > 0.95
+    assert sum(one["listeners"]["low"] < 0.3 < one["listeners"]["high"] for one in others) >= 3
+    assert all(25 <= one["listeners"]["n"] <= 30 for one in others)
+
+    page = new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(page.locator("h1")).to_have_text("The call wins with listeners")
+    expect(page.locator(".cover")).to_have_text("Sonic logoFor <b>Client</b>")
+    expect(page.locator("#listeners .interval")).to_have_count(5)
+    expect(page.locator("#listeners + #model")).to_contain_text("cannot judge")
+    assert not re.search(JARGON, page.locator("main").inner_text())
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    keep_pictures(page, "listeners")

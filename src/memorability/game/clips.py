@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from memorability.audio.decode import audio_files
-from memorability.core.names import unguard, writable
+from memorability.core.names import column_name, unguard, writable
 from memorability.core.tables import write_csv
 from memorability.errors import AudioError, InputError
 from memorability.game.design import CLIPS_FOLDER, FOUND_AUDIO, LISTENING_RATE, Clip
@@ -17,7 +17,6 @@ from memorability.study.excerpts import excerpts_file, with_edits, write_proposa
 from memorability.study.manifest import Entry, open_manifest, read_manifest
 from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
 from memorability.study.sources import locate
-from memorability.study.tables.sheets import column_name
 from memorability.study.tables.times import too_long
 
 MAX_CLIPS = 20_000

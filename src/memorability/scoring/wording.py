@@ -5,7 +5,6 @@ from memorability.scoring.results import Explanation, Reason
 from memorability.study.params.targets import FALSE_ALARMS, Target
 
 UNUSUAL = "The model cannot judge this: it is unlike the music that the model learnt from"
-EXTRAPOLATED = UNUSUAL
 NOT_ADVICE = (
     "These traits go with the predictions across the training clips. They are not causes: "
     "changing one can move this sound either way."

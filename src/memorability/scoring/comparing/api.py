@@ -136,9 +136,9 @@ def _ranked(
     if not (found := sorted(found, key=lambda one: -one.value)):
         return []
     values, wider = np.array([(one.value, widenings[one.file]) for one in found]).T
-    sharpness = accuracy.sharpness
-    best = chances_of_best(values, sharpness / np.sqrt(np.mean(wider**2)))
-    beats = chance_above(values[:, None] - values, sharpness, np.hypot.outer(wider, wider))
+    sharpness, doubt = accuracy.sharpness, accuracy.doubt
+    best = chances_of_best(values, sharpness / np.sqrt(np.mean(wider**2)), doubt)
+    beats = chance_above(values[:, None] - values, sharpness, np.hypot.outer(wider, wider), doubt)
     return [
         replace(
             one,
@@ -162,7 +162,7 @@ def _tested(found: list[Candidate], test: ListenerTest) -> list[Candidate]:
     leader = list(heard)[test.outcome.leader]
     return sorted(
         (replace(one, listeners=heard.get(one.file)) for one in found),
-        key=lambda one: (one.file != leader, -one.listeners.p_best if one.listeners else 1),
+        key=lambda one: (one.file != leader, -one.listeners.value if one.listeners else 1),
     )
 
 

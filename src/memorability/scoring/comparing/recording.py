@@ -8,12 +8,14 @@ from pathlib import Path
 
 import av
 import numpy as np
+import soundfile
 
 from memorability.audio.samples import Audio
 from memorability.audio.track import opened, played_frames
 
 _FADE_IN_S, _FADE_OUT_S = 0.01, 0.25
-_MP3_RATE, _MP3_BITS_A_CHANNEL = 44_100, 80_000
+# These levels give 80 kbit/s a channel.
+_MP3_RATE, _MP3_LEVELS = 44_100, {"mono": 0.83, "stereo": 0.55}
 
 
 @dataclass(frozen=True)
@@ -56,31 +58,39 @@ class Recording:
         return np.sqrt(energy / energy.max())
 
     def wav(self) -> bytes:
-        return self._encoded("wav", "pcm_s24le", self.rate)
+        file = io.BytesIO()
+        soundfile.write(file, np.concatenate([*self.blocks()]), self.rate, "PCM_24", format="WAV")
+        return file.getvalue()
 
     def mp3(self) -> bytes:
-        return self._encoded("mp3", "libmp3lame", _MP3_RATE)
+        """Through libsndfile, since PyAV 19's encoder overflows at the end of a stereo sound."""
+        file, layout = io.BytesIO(), _layout(self.channels)
+        converter = av.AudioResampler("flt", layout, _MP3_RATE)
+        with soundfile.SoundFile(
+            file,
+            "w",
+            _MP3_RATE,
+            self.channels,
+            format="MP3",
+            compression_level=_MP3_LEVELS[layout],
+            bitrate_mode="CONSTANT",
+        ) as encoder:
+            for frame in chain(self._frames(layout), [None]):
+                for one in converter.resample(frame):
+                    encoder.write(one.to_ndarray().reshape(-1, self.channels))
+        return file.getvalue()
+
+    def _frames(self, layout: str) -> Iterator[av.AudioFrame]:
+        for at, block in self._placed():
+            frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
+            frame.sample_rate, frame.pts = self.rate, at
+            yield frame
 
     def _placed(self) -> Iterator[tuple[int, Audio]]:
         at = 0
         for block in filter(len, self.blocks()):
             yield at, block
             at += len(block)
-
-    def _encoded(self, container_format: str, codec: str, rate: int) -> bytes:
-        file, layout = io.BytesIO(), _layout(self.channels)
-        with av.open(
-            file, "w", format=container_format, options={"fflags": "bitexact"}
-        ) as container:
-            stream = container.add_stream(codec, rate=rate, layout=layout)
-            assert isinstance(stream, av.AudioStream)
-            stream.bit_rate = _MP3_BITS_A_CHANNEL * self.channels
-            for at, block in self._placed():
-                frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
-                frame.sample_rate, frame.pts = self.rate, at
-                container.mux(stream.encode(frame))
-            container.mux(stream.encode(None))
-        return file.getvalue()
 
 
 def _decoded(path: Path) -> Iterator[tuple[Audio, int]]:

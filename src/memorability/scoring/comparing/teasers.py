@@ -45,7 +45,7 @@ def teasers(samples: Audio, scorer: Scorer) -> list[Teaser]:
             windows.append(scorer.hear(Piece(start_s, start_s + CLIP_SECONDS, fitted)).window)
     chosen = _best([one for one in windows if not one.unusual], _TIE * accuracy.half_width)
     values = np.array([one.score for one in chosen])
-    leads = chance_above(values[:1] - values, accuracy.sharpness)
+    leads = chance_above(values[:1] - values, accuracy.sharpness, doubt=accuracy.doubt)
     return [
         Teaser(one.start_s, round(one.end_s, 3), one.score, bool(index and lead < CLEAR))
         for index, (one, lead) in enumerate(zip(chosen, leads, strict=True))

@@ -79,7 +79,7 @@ def _of_listeners(test: ListenerTest, first: Candidate) -> tuple[str, str]:
         text = (
             f"After {heard}, {first.name} leads, and its chance of being the best recognised is "
             f"{chance}. {more} more listeners would give even odds of a clear winner. "
-            f"Choosing it now gives up about {max(0.01, outcome.loss):.2f} of recognition, on average."
+            f"Choosing it now gives up {outcome.loss:.2f} of recognition, on average."
         )
     if outcome.too_easy:
         headline = headline if outcome.has_winner else "No winner: the foils were too easy"

@@ -12,7 +12,7 @@ from scipy.special import log_ndtr
 # The SD of recognition among the study's clips. Candidates are taken to differ about as much.
 PRIOR_SD = 0.15
 # A lead counts once the answers are this much likelier with a real gap than with none. Such a
-# ratio seldom gets there by luck, however often it is looked at (Robbins, 1970).
+# ratio seldom gets there by luck, however often it is looked at.
 _WINNING_ODDS, _GAP_SD = 6, 2 * PRIOR_SD
 _TOO_EASY, _FEWEST_TO_TELL = 0.85, 10
 MORE_LISTENERS = (5, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 1500, 2000, 3000)
