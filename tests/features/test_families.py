@@ -125,7 +125,7 @@ def test_clap_gives_the_librarys_stages(tmp_path, fused):
 
 @pytest.mark.parametrize("size", MERT)
 def test_mert_runs_as_hubert_at_its_own_rate_and_without_its_code(tmp_path, size):
-    front_end = hf.Wav2Vec2FeatureExtractor(sampling_rate=24_000)
+    front_end = hf.Wav2Vec2FeatureExtractor(sampling_rate=24_000, return_attention_mask=True)
     config = hf.HubertConfig(**MERT[size], num_hidden_layers=2, deepnorm=False)
     model, _ = saved(tmp_path, hf.HubertModel(config), front_end)
     code = {"AutoConfig": "absent.Config", "AutoModel": "absent.Model"}
