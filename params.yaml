@@ -53,7 +53,6 @@ selection:
 cv:
   folds: 10
   repeats: 3
-  bootstrap: 2000
 
 models:
   mean: {kind: mean}

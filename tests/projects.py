@@ -84,7 +84,7 @@ def keep_experiments(folder, *names):
     params = load_params(folder / "params.yaml")
     changes = {f"experiments.{name}": REMOVE for name in params.experiments if name not in names}
     changes |= {"selection.experiments": [], "audit.experiments": [], "cv.repeats": 1}
-    changes |= {"cv.bootstrap": 100, "explain.background": 3, "best.permutations": 19}
+    changes |= {"explain.background": 3, "best.permutations": 19}
     update_params(folder / "params.yaml", changes | {"explain.also": [], "pairs": []})
 
 

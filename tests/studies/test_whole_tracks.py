@@ -29,7 +29,7 @@ def finished(tmp_path_factory, assets):
     given = pd.DataFrame({"clip_id": ids, "hint": table["Calmness"]})
     given.to_csv(folder / "study/given.csv", index=False)
     changes = {"features.whisper.encoder": "openai/whisper-tiny", "features.whisper.layers": 2}
-    changes |= {"cv.repeats": 1, "cv.bootstrap": 100, "best.permutations": 19}
+    changes |= {"cv.repeats": 1, "best.permutations": 19}
     changes |= {"explain.also": [], "explain.background": 3}
     changes |= {f"experiments.{name}": REMOVE for name in ("melody", "melody_brightness")}
     changes["features.given"] = {"kind": "table", "file": "given.csv"}

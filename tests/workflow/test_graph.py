@@ -102,7 +102,6 @@ def test_dvc_watches_every_section_of_the_parameters(pipeline):
         ("seed", 1, "label cross_validate tables"),
         ("selection.k", 10, "cross_validate tables"),
         ("cv.folds", 5, "label tables"),
-        ("cv.bootstrap", 500, "tables"),
         ("rows.unit", "windows", "plan cross_validate tables"),
         ("audio.rubberband", "pyrubberband", "cut plan cross_validate tables"),
         ("audio.source", "youtube", "cut cross_validate tables"),

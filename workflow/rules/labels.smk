@@ -29,7 +29,7 @@ rule label:
             data=study.data.model_dump(exclude={"paper", "schedule"}),
             targets=sorted({run.target for run in runs.values()}),
             listed=listed_relations(),
-            cv=study.cv.model_dump(exclude={"bootstrap"}),
+            cv=study.cv.model_dump(),
             seed=study.seed,
         ),
     script:

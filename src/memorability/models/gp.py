@@ -94,7 +94,9 @@ class LayerGp(RegressorMixin, BaseEstimator):
         errors = weighted("left_out_errors").sum(axis=0)[:, 0]
         self.left_out_predictions_ = targets[:, 0] - errors
         # The conformal quantile of the training clips' own left-out errors.
-        rank = min(len(errors), int(np.ceil((len(errors) + 1) * COVERAGE)))
+        # Its margin is one clip, or more where clips come in groups and so tell less.
+        margin = np.sqrt(len(errors) / len(np.unique(groups)))
+        rank = min(len(errors), int(np.ceil((len(errors) + margin) * COVERAGE)))
         self.half_width_ = float(np.sort(np.abs(errors))[rank - 1])
         return self
 

@@ -54,9 +54,3 @@ def chances_of_best(values: NDArray, sharpness: float, doubt: float = 0.0) -> ND
         below = np.maximum(ndtr(gaps), 1e-300)
         best += (np.exp(-(gaps**2 + step**2) / 2) / below) @ below.prod(axis=0)
     return best / best.sum()
-
-
-def fit_sharpness(predictions: pd.DataFrame) -> float:
-    """It goes when its callers use `fit_chances`."""
-    clips = predictions["clip_id"].unique()
-    return fit_chances(predictions, pd.Series(clips, clips))[0]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.stats import ConstantInputWarning, spearmanrho
 
 from memorability.core.progress import progress
@@ -28,16 +29,14 @@ def permutation_and_coverage(
     labels = data.y[shuffles(groups, permutations, np.random.default_rng(seed))].T
     correlations, covered, widths = [], [], []
     for fold in progress(list(splits(data, folds, seed)), "permutations"):
-        training = data.training(fold.train, fold.seed)
-        targets = labels[data.clip[fold.train[data.clip]]]
-        fitted = fit_pipeline(model, replace(training, y=targets))[-1]
+        fitted = fit_to_many(data, labels, model, fold.train)
         rows = fold.test[data.clip] & data.clean
         predicted, truth = fitted.predict(data.x[rows]), labels[data.clip[rows]]
         with warnings.catch_warnings(action="ignore", category=ConstantInputWarning):
             correlations.append(spearmanrho(predicted, truth).statistic)
         covered += list(np.abs(predicted - truth)[:, 0] <= fitted.half_width_)
         widths.append(fitted.half_width_)
-        del fitted, training  # in a large study, two folds' worth would double the memory
+        del fitted  # in a large study, two folds' worth would double the memory
     found = {"coverage": float(np.mean(covered)), "interval_half_width": float(np.mean(widths))}
     if len(set(groups)) < FEWEST_GROUPS:
         return found
@@ -46,6 +45,12 @@ def permutation_and_coverage(
         "permutation_p": float(np.mean(scores >= scores[0])),
         "chance_spearman_95th": float(np.percentile(scores[1:], 95)),
     } | found
+
+
+def fit_to_many(data: Dataset, labels: NDArray, model: LayerGp, train: NDArray) -> LayerGp:
+    """`labels` is (clips, targets), and `train` marks clips."""
+    targets = labels[data.clip[train[data.clip]]]
+    return fit_pipeline(model, replace(data.training(train, seed=0), y=targets))[-1]
 
 
 def coverage_of(predictions: pd.DataFrame) -> dict[str, float]:

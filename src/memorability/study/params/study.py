@@ -94,7 +94,8 @@ class Selection(Section):
 class CrossValidation(Section):
     folds: int = Field(10, ge=2, le=100)
     repeats: int = Field(3, ge=1, le=100)
-    bootstrap: int = Field(2000, ge=100, le=100_000)
+    # Intervals once drew resamples, so older projects state their number.
+    bootstrap: int | None = Field(None, exclude=True)
 
 
 class Explain(Section):
