@@ -16,7 +16,7 @@ def test_a_leaderboard_has_the_folds_and_labels_of_evaluate(root, assets, study,
     assert list(rows) == ["features", "target", "clip_id", "repeat", "fold", "y_true", "y_pred"]
     labels = opened.folds.merge(opened.clips).melt(list(opened.folds), var_name="target")
     joined = rows.merge(labels, "left")
-    assert joined["y_true"].to_numpy() == pytest.approx(joined["value"].to_numpy())
+    assert joined["y_true"].to_numpy() == pytest.approx(joined["value"].to_numpy(float))
     assert set(rows.groupby(["features", "target"]).size()) == {len(opened.folds)}
 
 

@@ -43,7 +43,8 @@ def overview(results: Results) -> Forms:
     table = pd.DataFrame(rows, columns=columns)
     targets = table["target"].nunique()
     if has_recipe(params):
-        table = table[table.groupby("method")["target"].transform("nunique") == targets]
+        on_all = table.groupby("method")["target"].transform("nunique") == targets
+        table = table[on_all | table["experiment"].isin(params.recommended)]
     told = table["ci_low"].notna() | table["spearman"].isna()
     methods, notes = marked(table["method"], map(results.stand_ins, table["experiment"]))
     cells = pd.DataFrame(

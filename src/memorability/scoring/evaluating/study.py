@@ -78,16 +78,15 @@ class Study:
     @cached_property
     def yardstick(self) -> Yardstick:
         """A project's model counts only if it was last run on today's labels and folds."""
-        if self.name == MUSIFEAST:
-            rows = read_csv(self.root / "results/leaderboard/musifeast/predictions.csv")
-            found = dict(list(rows[rows["features"] == SHIPPED].groupby("target")))
-        else:
-            files = {x: self.root / f"results/predictions/{x}.csv" for x in self.params.recommended}
-            found = {
-                self.params.target_of(name).name: read_csv(file)
-                for name, file in files.items()
-                if file.is_file()
-            }
+        found = {}
+        with suppress(FileNotFoundError):
+            if self.name == MUSIFEAST:
+                rows = read_csv(self.root / "results/leaderboard/musifeast/predictions.csv")
+                found = dict(list(rows[rows["features"] == SHIPPED].groupby("target")))
+            else:
+                for name in self.params.recommended:
+                    rows = read_csv(self.root / f"results/predictions/{name}.csv")
+                    found[self.params.target_of(name).name] = rows
         labelled, shipped = self.folds[_KEYS].merge(self.clips, on="clip_id"), {}
         for target, rows in found.items():
             today = rows[[*_KEYS, "y_true"]].merge(labelled[[*_KEYS, target]], "left", on=_KEYS)
