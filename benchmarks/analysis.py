@@ -19,8 +19,7 @@ from memorability.core.tables import read_csv
 from memorability.models.base import build_model
 from memorability.models.evaluation.crossval import splits
 from memorability.models.evaluation.metrics import mean_scores
-from memorability.stages.datasets import dataset_of
-from memorability.stages.explain import fit_explained
+from memorability.stages.models import dataset_of, fit_explained
 from memorability.study.params.load import load_params
 from memorability.study.params.runs import all_runs
 

@@ -30,7 +30,7 @@ from memorability.scoring.loading import MODEL, load_model
 from memorability.scoring.model_file import save_model
 from memorability.scoring.scorer import Scorer
 from memorability.scoring.timeline import timeline
-from memorability.stages.datasets import dataset_of
+from memorability.stages.models import dataset_of
 from memorability.stages.train import train
 from memorability.study.params.load import REMOVE, load_params, update_params
 from memorability.study.params.runs import all_runs

@@ -209,7 +209,7 @@ def test_only_a_job_with_slow_folds_gets_the_cores(folder):
     shifted = {"method": "PS", "features": "handcrafted", "model": "svr", "pitch_shift": True}
     update_params(folder / "params.yaml", {"experiments.shifted": shifted})
     report = "print('workers:', settings['predictions'], os.environ['LOKY_MAX_CPU_COUNT'])"
-    (folder / "src/memorability/stages/predictions.py").write_text(
+    (folder / "src/memorability/stages/models.py").write_text(
         f"import os\ndef predict(**settings):\n    {report}\n    open(settings['predictions'], 'w')"
     )
     printed = sh(folder, f"snakemake --cores 2 {PREDICTIONS} results/predictions/shifted.csv")

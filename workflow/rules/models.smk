@@ -17,8 +17,8 @@ rule cross_validate:
     priority: lambda w: runs[w.experiment].pitch_shift + folds_are_slow(w.experiment)
     threads: lambda w: MOST_THREADS if folds_are_slow(w.experiment) else one_core()
     params:
-        stage="predictions.predict",
-        code=lambda w: model_code("predictions", w.experiment),
+        stage="models.predict",
+        code=lambda w: model_code("models.predict", w.experiment),
         workers=lambda w, threads: threads if folds_are_slow(w.experiment) else 1,
         settings=lambda w: Settings(run=runs[w.experiment].model_dump(), seed=study.seed),
     script:
@@ -41,8 +41,8 @@ rule audit:
     priority: 1
     threads: one_core()
     params:
-        stage="audit.audit",
-        code=lambda w: model_code("audit", w.experiment),
+        stage="models.audit",
+        code=lambda w: model_code("models.audit", w.experiment),
         settings=lambda w: Settings(
             run=runs[w.experiment].model_dump(),
             sweep=study.selection.sweep,
@@ -67,8 +67,8 @@ rule explain:
         "work/benchmarks/explain.tsv"
     threads: one_core()
     params:
-        stage="explain.explain",
-        code=lambda w: model_code("explain", study.explain.experiment),
+        stage="models.explain",
+        code=lambda w: model_code("models.explain", study.explain.experiment),
         settings=lambda w: Settings(
             run=runs[study.explain.experiment].model_dump(),
             background=study.explain.background,
@@ -91,7 +91,7 @@ use rule explain as explain_also with:
     benchmark:
         "work/benchmarks/explain/{experiment}.tsv"
     params:
-        code=lambda w: model_code("explain", w.experiment),
+        code=lambda w: model_code("models.explain", w.experiment),
         settings=lambda w: Settings(
             run=runs[w.experiment].model_dump(),
             background=study.explain.background,
@@ -114,8 +114,8 @@ rule check:
         "work/benchmarks/check/{experiment}.tsv"
     threads: one_core()
     params:
-        stage="checks.check",
-        code=lambda w: model_code("checks", w.experiment),
+        stage="models.check",
+        code=lambda w: model_code("models.check", w.experiment),
         settings=lambda w: Settings(
             run=runs[w.experiment].model_dump(),
             permutations=study.best.permutations,

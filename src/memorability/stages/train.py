@@ -23,7 +23,7 @@ from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit,
 from memorability.scoring.model_file import save_model
 from memorability.scoring.reasons import Surrogate
 from memorability.scoring.unlike import Surroundings
-from memorability.stages.datasets import dataset_of
+from memorability.stages.models import dataset_of
 from memorability.study.params.features import TableOptions
 from memorability.study.params.runs import Run, baseline, resolve
 from memorability.study.params.study import Params

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn import config_context
 from threadpoolctl import threadpool_limits
 
 from measurements.claim_rows import Row, write_rows
@@ -228,7 +229,7 @@ PARTS = [
     (process_rows, Design(16, 16, list(STRENGTHS))),
     (process_rows, Design(40, 10, list(STRENGTHS), tied=True)),
     (process_rows, Design(60, 16, unequal=True)),
-    (process_rows, Design(90, 30, list(STRENGTHS), repeats=1)),
+    (process_rows, Design(120, 30, list(STRENGTHS), tables=10)),
     (process_rows, Design(235, 200, tied=True, tables=4)),
     (process_rows, Design(1000, 50, unequal=True, repeats=1, tables=2)),
     (partial(regressor_rows, "an SVR", RbfSvr()), _SMALL),
@@ -241,9 +242,10 @@ PARTS = [
 ]
 
 
-@threadpool_limits.wrap(limits=1)
 def measure(*, out: Path, runs: int = RUNS, seed: int = SEED) -> None:
     found = []
-    for index, (rows, design) in enumerate(progress(PARTS, "claims")):
-        found += rows(design, runs, np.random.default_rng([seed, index]))
+    # On such small studies, scikit-learn's checks would take longer than the fits.
+    with threadpool_limits(1), config_context(skip_parameter_validation=True, assume_finite=True):
+        for index, (rows, design) in enumerate(progress(PARTS, "claims")):
+            found += rows(design, runs, np.random.default_rng([seed, index]))
     write_rows(out, sorted(found, key=lambda row: row.claim))

@@ -1,7 +1,7 @@
 """Feature tables joined with their clips' labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -97,9 +97,3 @@ def load_dataset(
     rows = (clip >= 0) & ((keys["shift"].to_numpy() == 0) | pitch_shift)
     x = x[rows].astype(np.float32)
     return Dataset(clips, x, clip[rows], is_clean(keys)[rows], names, widths, target, is_rate)
-
-
-def featureless(data: Dataset) -> Dataset:
-    count = len(data.clips)
-    x, clip, clean = np.zeros((count, 1)), np.arange(count), np.ones(count, bool)
-    return replace(data, x=x, clip=clip, clean=clean, names=["none"], blocks=())
