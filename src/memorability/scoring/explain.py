@@ -61,8 +61,7 @@ class Explainer:
         turned = []
         # An encoder treats each place its own way, the first above all, so each moment takes all.
         for turn in range(MOMENTS):
-            clip = np.roll(piece.clip, -turn * len(piece.clip) // MOMENTS)
-            rows = extractors.without_parts(clip, MOMENTS)
+            rows = extractors.without_parts(piece.clip, heard.origin, MOMENTS, turn / MOMENTS)
             if not rows.keys() & self.predictor.tables.keys():
                 return []
             x = extractors.joined(heard.rows | rows, self.predictor.tables)

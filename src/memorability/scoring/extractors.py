@@ -51,19 +51,17 @@ class Extractors:
     def rows(self, clip: Audio, origin: Origin | None) -> Rows:
         found = {}
         for name, extractor in self.loaded.items():
-            rate = self.tables[name].rate if origin else RATE
-            samples = full_band(origin, rate) if origin and rate > RATE else clip
-            rows = extractor(Clip("", {0: samples}, rate))
+            rows = extractor(self._as_trained(name, clip, origin))
             if self.tables[name].weights not in (None, rows.attrs.get("weights")):
                 raise self._other_weights(name)
             plain = rows[is_clean(rows)]
             found[name] = plain.drop(columns=[key for key in KEYS if key in rows]).to_numpy()
         return found
 
-    def without_parts(self, clip: Audio, parts: int) -> Rows:
+    def without_parts(self, clip: Audio, origin: Origin | None, parts: int, turn: float) -> Rows:
         """For the tables that pool over time: a row without each equal stretch of the clip."""
         return {
-            name: extractor.without_parts(Clip("", {0: clip}), parts)
+            name: extractor.without_parts(self._as_trained(name, clip, origin, turn), parts)
             for name, extractor in self.loaded.items()
             if hasattr(extractor, "without_parts")
         }
@@ -76,6 +74,12 @@ class Extractors:
             values = rows[name][:, :width]
             x[:, start : start + values.shape[1]] = values
         return x
+
+    def _as_trained(self, name: str, clip: Audio, origin: Origin | None, turn: float = 0) -> Clip:
+        """At the table's rate, and rotated by the share `turn` of its length."""
+        rate = self.tables[name].rate if origin else RATE
+        samples = full_band(origin, rate) if origin and rate > RATE else clip
+        return Clip("", {0: np.roll(samples, -round(turn * len(samples)))}, rate)
 
     def _other_weights(self, name: str) -> AssetError:
         used, trained = self.options[name].get("encoder"), self.tables[name].options.get("encoder")

@@ -35,6 +35,7 @@ class Heard(NamedTuple):
     """One piece of a file, and all that the model made of it."""
 
     piece: Piece
+    origin: Origin | None
     rows: Rows
     window: Window
 
@@ -54,7 +55,7 @@ class Scorer:
         # A window lies further out than the mean of many, so a model of tracks judges only that.
         unusual = self.model.about.unit == "clip" and self._is_beyond(rows)
         window = Window(piece.start_s, piece.end_s, next(iter(values.values())), unusual, values)
-        return Heard(piece, rows, window)
+        return Heard(piece, origin, rows, window)
 
     @_one_blas_thread()
     def score(

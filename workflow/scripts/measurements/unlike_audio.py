@@ -49,6 +49,8 @@ def unlike_audio(
 ) -> None:
     """`features` holds the model's tables, and `music` is a folder of other recordings."""
     scorer = Scorer(load_model(model))
+    for options in scorer.extractors.options.values():
+        options.pop("bfloat16", None)  # a tracked table must not depend on the processor
     [used] = [file for file in features if file.stem == scorer.surroundings.table]
     held_out = read_csv(predictions).query("repeat == 0").set_index("clip_id")
     rows = list(study(scorer.surroundings, used, read_clips(labels, folds), held_out))
