@@ -167,14 +167,12 @@ def synthetic_study(folder, count):
 
 
 def quick_study(folder, count=16):
-    """A project whose only features are the handcrafted ones and the smallest Whisper's."""
+    """A project whose only features are the melody descriptors and the smallest Whisper's."""
     synthetic_study(folder, count)
     sh(folder, "memorability init . --manifest clips.csv --group artist --preset quick")
-    keep_experiments(folder, "mean", "ehc_svr", "best")
+    keep_experiments(folder, "mean", "melody", "best")
     changes = {"features.whisper.encoder": "openai/whisper-tiny", "cv.folds": 4}
-    changes |= {"features.handcrafted.max_shift": 1, "experiments.best.features": "whisper"}
-    others = load_params(folder / "params.yaml").features.keys() - {"handcrafted", "whisper"}
-    update_params(folder / "params.yaml", changes | {f"features.{name}": REMOVE for name in others})
+    update_params(folder / "params.yaml", changes | {"experiments.best.features": "whisper"})
     return folder
 
 

@@ -13,12 +13,12 @@ import soundfile
 from game.support import make_short_game, write_tones
 from signals import tone
 
-from memorability.core.names import on_disk, writable
+from memorability.core.names import on_disk, plain_name, writable
 from memorability.core.tables import write_csv
 from memorability.game.design import FOUND_AUDIO
 from memorability.game.results import read_results
 from memorability.study.manifest import read_manifest
-from memorability.study.tables.sheets import plain_name, read_rows
+from memorability.study.tables.reader import read_table
 
 LATIN_1 = os.fsdecode(b"caf\xe9.wav")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other disks refuse these names")
@@ -29,9 +29,9 @@ def test_any_file_is_found_again_from_a_table(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).touch()
     write_csv(tmp_path / "list.csv", pd.DataFrame({"file": [writable(name)], "n": [1]}))
-    [row] = read_rows(tmp_path / "list.csv", one_of=["file"])
-    assert on_disk(tmp_path / row.text("file")) == tmp_path / name
-    assert row.name("file") == plain_name(name)
+    table = read_table(tmp_path / "list.csv", one_of=["file"])
+    assert table.files("file")[2] == tmp_path / name
+    assert table.names("file")[2] == plain_name(name)
 
 
 @pytest.mark.parametrize(("stored", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])

@@ -26,7 +26,6 @@ def test_each_named_column_is_a_target_on_its_own_scale_and_all_share_features(t
         ("grösse", False),
     ]
     assert best[0].tables == best[1].tables
-    assert all(map(params.rival_of, params.recommended))
     labels = label(tmp_path)
     assert list(labels.loc["11", ["calmness_1_5", "grösse"]]) == [5, 110]
     assert "score" not in labels
@@ -153,12 +152,12 @@ def test_a_silent_or_tiny_track_is_named_by_its_row(long_files):
 def test_the_papers_rows_are_one_preset_away(tmp_path, presets, has, lacks):
     params, _ = init(tmp_path, " ".join(f"--preset {name}" for name in presets.split()), scored())
     runs = all_runs(params)
-    assert has | {"best", "ehc_svr", "melody"} <= runs.keys()
+    assert has | {"best", "melody"} <= runs.keys()
     assert not lacks & runs.keys()
     assert params.features.keys() == {
         table for one in params.experiments.values() for table in one.features
     }
-    assert bool(params.handcrafted.max_shift) == bool(has)
+    assert ("handcrafted" in params.features) == bool(params.rival_of("best")) == bool(has)
     assert (params.handcrafted.stems == "spleeter") == ("paper" in presets)
 
 

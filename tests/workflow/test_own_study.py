@@ -40,7 +40,7 @@ def folder(finished, tmp_path):
 def test_a_study_runs_from_files_to_a_model_that_learnt_the_rule(finished, assets):
     table = pd.read_csv(finished / "results/tables/table3.csv", index_col=0)
     assert table.loc["best", "mse"] < table.loc["mean", "mse"]
-    assert "tags: none" in table.loc["ehc_svr", "components"]
+    assert not (finished / "results/features/mood.json").exists()
     sh(
         finished,
         "memorability predict --model . --json --explain audio > work/scores.json",
@@ -72,17 +72,17 @@ def test_new_or_changed_audio_is_all_that_is_extracted(folder, assets):
 def test_dvc_notices_changed_audio_and_recomputes_when_forced(folder, assets):
     update_params(folder / "params.yaml", {"experiments.best": REMOVE, "features.whisper": REMOVE})
     printed = sh(folder, "dvc repro --force features", assets=assets)
-    assert {"acquire", "merge handcrafted", "mood"} <= jobs(printed)
-    assert sum(map(int, re.findall(r"handcrafted: extracted (\d+)", printed))) == 16
+    assert {"acquire", "merge melody"} <= jobs(printed)
+    assert sum(map(int, re.findall(r"melody: extracted (\d+)", printed))) == 16
     shutil.copyfile(folder / "audio/tone5.wav", folder / "audio/tone6.wav")
     printed = sh(folder, "dvc repro features", assets=assets)
-    assert re.findall(r"handcrafted: extracted (\d+)", printed) == ["1"]
+    assert re.findall(r"melody: extracted (\d+)", printed) == ["1"]
 
 
 def test_forcing_one_extractor_recomputes_its_table_alone(folder, finished, assets):
     printed = sh(folder, "snakemake -c 1 features --forcerun extract_whisper", assets=assets)
     assert "whisper: extracted 16 clips" in printed
-    assert "merge handcrafted" not in jobs(printed)
+    assert "merge melody" not in jobs(printed)
     assert contents(folder) == contents(finished)
 
 

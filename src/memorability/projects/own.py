@@ -33,7 +33,7 @@ from memorability.study.tags import audio_tags
 
 # Spearman is taken inside each fold, and means little among fewer clips.
 _CLIPS_A_FOLD = 8
-_FOR_EACH_TARGET = ("ehc_svr", "melody", BEST)
+_FOR_EACH_TARGET = ("melody", BEST)
 _TABLES = ("clips", "trials", "first_hearings", "schedule")
 
 
@@ -186,17 +186,13 @@ def _experiments(template: Any, targets: list[str], *, paper_rows: bool) -> dict
         # Experiments have plain names, and the paper's rows end in _ps and _k25.
         usable = re.fullmatch(r"(?!(ps|k\d+|target\d+)$)[a-z0-9_]{1,60}", word)
         suffixes.append(word if usable and word not in suffixes else f"target{number}")
-        for name in _FOR_EACH_TARGET:
+        for name in ("ehc_svr",) * paper_rows + _FOR_EACH_TARGET:
             row = kept[f"{name}_{suffixes[-1]}"] = deepcopy(rows[name])
             row["target"] = target
     changes = {f"experiments.{name}": kept.get(name, REMOVE) for name in [*rows, *kept]}
     changes["explain.also"] = ["melody", *(f"melody_{suffix}" for suffix in suffixes)]
     if paper_rows:
         return changes
-    used = {table for row in kept.values() for table in _tables_of(row)}
+    used = {table for row in kept.values() for table in Experiment(**row).features}
     changes |= {f"features.{name}": REMOVE for name in template["features"] if name not in used}
-    return changes | {"features.handcrafted.max_shift": 0, "selection.experiments": []}
-
-
-def _tables_of(row: Any) -> list[str]:
-    return Experiment.model_validate(dict(row)).features
+    return changes | {"explain.experiment": None, "best.rival": None, "selection.experiments": []}

@@ -1,11 +1,9 @@
-"""What real catalogues put in a cell: lists, artist credits, versions of a title, and dates."""
+"""What real catalogues put in a cell: lists, artist credits, and versions of a title."""
 
 import ast
 import re
 import unicodedata
-from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from memorability.core.names import plain_name
 
@@ -24,8 +22,6 @@ _VERSION = re.compile(
     rf"(?<=\S) ?[(\[].*| [-\u2013\u2014/] .*| {_FEATURING}.*"
     r"| (?:\d{4} )?(?:re-?master(?:ed)?|remix|(?:radio|single|album) (?:edit|version))\b.*"
 )
-_ISO_DATE = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)(?!\d)")
-_YEAR = re.compile(r"(?<!\d)(1[5-9]\d\d|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)")
 
 
 def name_key(name: str) -> str:
@@ -55,23 +51,6 @@ def song_keys(title: str) -> set[str]:
     """A title as written, and without a version such as "(Live)" or " - 2011 Remaster"."""
     whole = name_key(title)
     return {_letters(whole), _letters(_VERSION.sub("", whole))} - {""}
-
-
-def parse_dates(cells: Sequence[str]) -> Any:
-    """Numbers such as 19990501, or NaN where a cell holds no year.
-
-    Month and day count only if all dates have them, year first: 01/05/1999 is ambiguous.
-    """
-    import numpy as np
-
-    years = [_YEAR.search(cell) for cell in cells]
-    days = [_ISO_DATE.match(cell) for cell in cells]
-    if all(day for day, year in zip(days, years, strict=True) if year):
-        pairs = zip(days, years, strict=True)
-        return np.array(
-            [float("".join(day.groups())) if day and year else np.nan for day, year in pairs]
-        )
-    return np.array([10_000 * float(year[1]) if year else np.nan for year in years])
 
 
 def _listed(cell: str) -> list[str] | None:

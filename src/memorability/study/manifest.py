@@ -12,7 +12,6 @@ from memorability.core.names import plain_name
 from memorability.errors import InputError
 from memorability.study.groups import table_relations
 from memorability.study.tables.reader import read_table
-from memorability.study.tables.sheets import Row
 from memorability.study.tables.times import TIME_ALIASES, Times, excerpt_times, time_columns
 
 if TYPE_CHECKING:  # the command line imports this module, and should not wait for pandas
@@ -164,11 +163,6 @@ def clip_table(path: Path, *, keep: Collection[str] = ()) -> "Table":
     if not rows:
         raise InputError(f"{path}: it has no rows under its header")
     return table.take(rows)
-
-
-def clip_rows(path: Path) -> list[Row]:
-    table = clip_table(path)
-    return [Row(path, *row, table.delimiter) for row in table.cells.to_dict("index").items()]
 
 
 def clip_ids(table: "Table", known: Collection[str] | None = None) -> "pd.Series":
