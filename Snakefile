@@ -18,6 +18,7 @@ include: "workflow/rules/train.smk"
 include: "workflow/rules/hits_common.smk"
 include: "workflow/rules/hits.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/measurements.smk"
 
 
 rule all:
@@ -28,6 +29,7 @@ rule all:
         rules.models.input,
         rules.hits.input,
         rules.pages.input,
+        rules.summaries.input,
 
 
 onstart:

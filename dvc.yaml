@@ -118,6 +118,20 @@ stages:
     metrics:
       - results/metrics.json: {cache: false, persist: true}
 
+  summaries:
+    cmd: mkdir -p results/claims results/leaderboard && snakemake --cores 8 summaries
+    deps:
+      - results/labels.csv
+      - results/predictions
+      - src/memorability
+      - workflow/rules
+      - workflow/scripts
+    params:
+      - experiments
+    outs:
+      - results/claims: {cache: false, persist: true}
+      - results/leaderboard: {cache: false, persist: true}
+
 plots:
   - results/figures/comparison.png
   - results/figures/figure5.png

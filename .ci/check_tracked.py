@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-command = [sys.executable, "-m", "snakemake", "--dry-run"]
+command = [sys.executable, "-m", "snakemake", "--dry-run", "all", *sys.argv[1:]]
 done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 if done.returncode:
     sys.exit(done.stdout)

@@ -42,6 +42,7 @@ def _outputs(stage: dict) -> list[str]:
 def project_pipeline() -> dict:
     """DVC cannot see the installed package or the user's audio, so it watches a fingerprint."""
     pipeline = read_yaml(project_file("dvc.yaml"))
+    del pipeline["stages"]["summaries"]  # of the product itself
     made = [path for stage in pipeline["stages"].values() for path in _outputs(stage)]
     for stage in pipeline["stages"].values():
         # DVC refuses a key that the file lacks, and a project may leave out whole sections.
