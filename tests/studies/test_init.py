@@ -9,6 +9,7 @@ from studies.support import init, label, melody, prepare, scored, write
 
 from memorability.errors import AudioError, InputError
 from memorability.study.inputs import check_study, study_entries
+from memorability.study.measures import recognition
 from memorability.study.notes import study_notes
 from memorability.study.params.load import load_params, update_params
 from memorability.study.params.runs import all_runs
@@ -88,6 +89,11 @@ def test_first_hearings_go_with_scores_that_the_manifest_gives(tmp_path):
     assert params.recommended == ["best", "best_recognition", "best_false_alarms"]
     labels = label(tmp_path).loc["6"]
     assert [labels["false_alarm_rate"], labels["recognition"]] == pytest.approx([0.3, 0.2])
+    # With no n_trials the measures can be compared, but their noise is unknown.
+    counts = firsts.assign(clip_id=[str(index) for index in range(12)])
+    measures = recognition.summary(label(tmp_path).reset_index(), counts, seed=0)
+    assert measures["with_score"].notna().all()
+    assert measures["noise_ceiling"].isna().all()
 
 
 def test_false_alarms_that_never_came_get_no_model(tmp_path):
