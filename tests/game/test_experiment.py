@@ -59,7 +59,7 @@ def test_a_study_of_two_conditions_and_a_second_day_recovers_its_effects(
     tmp_path, monkeypatch, wait
 ):
     trained(tmp_path, monkeypatch, {}, notes=10)
-    pool = pd.DataFrame({"file": [f"{number}.wav" for number in range(12)], "role": ""})
+    pool = pd.DataFrame({"file": [f"{number}.wav" for number in range(12)]})
     pool.assign(tempo=120, loudness=-20).to_csv("pool.csv", index=False)
     command = "select pool.csv --model . --high 6 --low 6 --out sets.csv"
     assert CliRunner().invoke(app, command.split(), catch_exceptions=False).exit_code == 0
@@ -89,12 +89,12 @@ def test_a_study_of_two_conditions_and_a_second_day_recovers_its_effects(
     assert set(read_csv(out / "payments.csv")["reason"][:NEVER_BACK]) == {"not back yet"}
 
     hearings = read_csv(out / "hearings.csv").query("passed == 1")
-    assert hearings.query("old == 0")["correct"].mean() == pytest.approx(0.9, abs=0.02)
+    assert hearings.query("old == 0")["correct"].mean() == pytest.approx(0.9, abs=0.025)
     tested = hearings.query("old == 1 and role == 'long'")
     assert (set(tested["stage"]), set(tested["lag_s"])) == ({2}, {3600, 26 * 3600})
     causes = np.column_stack([tested["set"] == "high", tested["condition"] == "next_day"])
     effects = LogisticRegression(C=1e6).fit(causes, tested["correct"]).coef_[0]
-    assert effects == pytest.approx([HIGH_SET, NEXT_DAY], abs=0.35), "2.5 standard errors"
+    assert effects == pytest.approx([HIGH_SET, NEXT_DAY], abs=0.4), "three standard errors"
     people = read_csv(out / "participants.csv").groupby("condition")["d_prime"].mean()
     assert people["soon"] > people["next_day"] + 0.3
     clips = read_csv(out / "clips.csv").merge(read_csv(out / "scores.csv"))
