@@ -41,10 +41,17 @@ def test_a_groups_pull_is_what_the_score_loses_without_it():
     rng = np.random.default_rng(0)
     groups, truth = rng.integers(80, size=400), rng.random(400) < 0.4
     decisions, members = rng.normal(size=400) + truth, np.eye(80)[groups].T
+
+    def min_f_at_the_same_share(rows):
+        weights = np.where(
+            truth, truth.sum() / truth[rows].sum(), (~truth).sum() / (~truth)[rows].sum()
+        )
+        return f1_score(truth, decisions > 0, average=None, sample_weight=weights * rows).min()
+
     for pulls, score in (
         (
             scores.min_f_pulls(truth[:, None], decisions[:, None] > 0, csr_array(members)),
-            lambda rows: f1_score(truth[rows], decisions[rows] > 0, average=None).min(),
+            min_f_at_the_same_share,
         ),
         (
             scores.area_pulls(truth, decisions[:, None], csr_array(members)),

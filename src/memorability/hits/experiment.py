@@ -21,6 +21,8 @@ from memorability.models.evaluation.evidence import estimate, shuffles
 from memorability.study.params.hits import Protocol
 
 CORRECTED = ("specific", "supplied")
+# The variance that the luck of training adds to each score, as a share. Found by simulation.
+_LUCK = {"min_f": 1.0, "auc": 1.5}
 # Decision values on the test half, by label and feature set, or by feature set and classifier.
 Decisions = dict[tuple[str, str], np.ndarray]
 
@@ -196,15 +198,13 @@ class _Pool:
 
     def table(self, *, interval_after: str) -> pd.DataFrame:
         pooled = pd.DataFrame(index=self._tables[0].index)
+        luck, mean_pulls = _LUCK[self._score], self._pulls / len(self._tables)
         for name in self._tables[0]:
             stack = np.stack([one[name] for one in self._tables])
             pooled[name] = scores.combine(stack) if name.startswith("p_") else stack.mean(axis=0)
             if name == interval_after:
-                chance = pooled.get("chance", 0.5)
-                luck = 1 - ((pooled[self._score] - chance) / (1 - chance)).clip(0, 1)
-                pulls = self._pulls.T / len(stack)
                 pooled[["ci_low", "ci_high"]] = [
-                    estimate(value, own, sizes=self._sizes, bounds=(0, 1), luck=share)[1:3]
-                    for value, own, share in zip(pooled[self._score], pulls, luck, strict=True)
+                    estimate(value, pulls, sizes=self._sizes, bounds=(0, 1), luck=luck)[1:3]
+                    for value, pulls in zip(pooled[self._score], mean_pulls.T, strict=True)
                 ]
         return pooled.round(4).reset_index()

@@ -34,11 +34,17 @@ def area_under_roc(truth: np.ndarray, decisions: np.ndarray) -> np.ndarray:
 
 
 def min_f_pulls(truth: np.ndarray, said: np.ndarray, members: csr_array) -> np.ndarray:
-    """Min-F less min-F without each group. `members` is 1 for each group's titles."""
-    others = len(truth) - members.sum(axis=1)[:, None]
-    shares = [(one.sum(axis=0) - members @ one) / others for one in (truth & said, truth, said)]
-    with np.errstate(invalid="ignore"):
-        return min_f(truth, said) - np.nan_to_num(_min_f(*shares))
+    """Min-F less min-F without each group. `members` is 1 for each group's titles.
+
+    Each label keeps its share, which thirds and balanced halves do not leave to chance.
+    """
+
+    def said_among(rows: np.ndarray) -> np.ndarray:
+        told, left = (one.sum(axis=0) - members @ one for one in (rows & said, rows))
+        return rows.mean(axis=0) * told / left.clip(min=1)
+
+    both, wrongly = said_among(truth), said_among(~truth)
+    return min_f(truth, said) - _min_f(both, truth.mean(axis=0), both + wrongly)
 
 
 def area_pulls(is_hit: np.ndarray, decisions: np.ndarray, members: csr_array) -> np.ndarray:

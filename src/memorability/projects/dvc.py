@@ -65,7 +65,7 @@ def named_files(params: Params) -> list[str]:
     for model in params.models.values():
         files += source_files(getattr(model, "regressor", "").rpartition(":")[0])
     for dataset in params.hits.datasets.values():
-        files += filter(None, [dataset.table, dataset.trials, *audio_recipe(dataset).files])
+        files += filter(None, [*dataset.tables, dataset.trials, *audio_recipe(dataset).files])
     return list(map(str, files))
 
 

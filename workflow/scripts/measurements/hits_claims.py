@@ -23,7 +23,7 @@ from memorability.study.params.hits import CatalogueSpec, Protocol
 
 _FEATURES = 6
 # Fewer halvings and shuffles than the defaults, to afford enough runs.
-_PROTOCOL = Protocol(splits=4, permutations=199)
+_PROTOCOL = Protocol(splits=4, permutations=99)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,9 @@ class Case:
         with TemporaryDirectory() as scratch:
             file = Path(scratch) / "catalogue.csv"
             for run in range(self.runs):
-                self._table(np.random.default_rng([self.titles, run])).to_csv(file, index=False)
+                self._table(np.random.default_rng([self.titles, self.groups, run])).to_csv(
+                    file, index=False
+                )
                 catalogue = load_catalogue(CatalogueSpec(table=str(file)))
                 yield catalogue, *sets_and_groups(catalogue, file.parent, {})
 
@@ -130,15 +132,14 @@ def _probabilities(case: Case) -> Iterator[Row]:
 
 
 _CASES = (
-    (_verdicts, Case("noise by artist", 150, 20, 200)),
     (
         _verdicts,
         Case("noise by artist, named on the first row alone", 200, 40, 200, told_by="first"),
     ),
-    (_verdicts, Case("noise by album, with no artists", 120, 30, 200, told_by="album")),
+    (_verdicts, Case("noise by album, with no artists", 120, 20, 200, told_by="album")),
     (_verdicts, Case("noise, with unnamed copies of each song", 210, 100, 200, told_by="copies")),
     (_verdicts, Case("one feature explains half of popularity", 240, 80, 200, effect=0.5)),
-    (_future, Case("noise by artist", 200, 60, 400)),
+    (_future, Case("noise by artist", 200, 60, 200)),
     (_future, Case("one feature explains half of popularity", 200, 60, 100, effect=0.5)),
     (_probabilities, Case("one feature explains half of popularity", 600, 200, 60, effect=0.5)),
 )

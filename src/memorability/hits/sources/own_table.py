@@ -1,5 +1,6 @@
 """A user's own table of titles. docs/hits.md describes its columns."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,6 +50,8 @@ def load(dataset: CatalogueSpec) -> Catalogue:
     kept = table.cells.index.isin(supplied.index)
     table = table.take(kept)
 
+    if "id" in columns:
+        table.names(columns["id"], required=True)
     popularity = _popularity(table, columns, dataset)
     if popularity and dataset.lower_is_better is None:
         _refuse_ranks(table, popularity)
@@ -100,9 +103,14 @@ def load_new(dataset: CatalogueSpec, known: Catalogue) -> Catalogue:
     # A few new songs may show only one of a column's two words.
     for name in known.codings.keys() & features:
         table.cells[name] = table.cells[name].str.casefold().replace(known.codings[name])
+    try:
+        popularity = _popularity(table, columns, dataset, required=False)
+    except InputError as error:
+        popularity = None
+        logging.getLogger(__name__).warning(f"{error}. So no accuracy is given")
     return replace(
         _titles(table, columns, _features(table, features)),
-        popularity=_popularity(table, columns, dataset, required=False),
+        popularity=popularity,
         related=_related(table, columns, features),
     )
 
@@ -114,7 +122,7 @@ def _titles(table: Table, columns: dict[str, str], supplied: pd.DataFrame) -> Ca
         for role in ("id", "title", "artist", "file", "lyrics")
         if role in columns and (cells := table.text(columns[role])).any()
     }
-    ids = table.names(columns["id"], required=True).tolist() if "id" in columns else None
+    ids = table.names(columns["id"]).tolist() if "id" in columns else None
     recordings = None
     if "file" in columns:
         files = table.files(columns["file"], required=True)
@@ -227,14 +235,14 @@ def _popularity(
 ) -> Popularity | None:
     if (column := columns.get("popularity")) is None:
         return None
-    cells, blank = table.cells[column].str.casefold(), table.missing(column) & (not required)
-    first = next(iter(cells[~blank]), "")
+    cells, missing = table.cells[column].str.casefold(), table.missing(column)
+    first = next(iter(cells[~missing]), "")
     words: Sequence[str] = next((one for one in (LEVELS, ("flop", "hit")) if first in one), ())
     if words:
         cause = f"is not one of {', '.join(words)}, as the first is"
-        table.refuse(~blank & ~cells.isin(words), column, cause)
+        table.refuse((required | ~missing) & ~cells.isin(words), column, cause)
         values = cells.map({word: level for level, word in enumerate(words)})
-    elif first.isalpha() and not table.missing(column).iloc[0]:
+    elif first.isalpha():
         values, words = table.flags(column, required=required), ("no", "yes")
     else:
         # 1.234 is a count in a column of counts, and a fraction in any other.

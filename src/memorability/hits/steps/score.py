@@ -82,7 +82,7 @@ def _songs_of_both(catalogue: Catalogue, known: Sets, new: Catalogue, sets: Sets
     joined = Catalogue(
         new.name,
         pd.concat([one.labels[[]] for one in both]),
-        ids=None if all(map(str.isdigit, ids)) else ids,
+        ids=None if "".join(ids).isdigit() else ids,
         titles=[title for one in both for title in one.titles or [""] * len(one.labels)],
         related={"artist": [*catalogue.credits, *new.credits]},
     )
