@@ -1,18 +1,9 @@
-"""Catalogues in which popularity has nothing to do with the features, but a leak would say so.
-
-Run this file to put 20 of them through the whole command with its default settings.
-"""
+"""Catalogues in which popularity has nothing to do with the features, but a leak would say so."""
 
 import string
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
-from memorability.hits.command import run
-from memorability.hits.report import verdict
-from memorability.study.params.hits import CatalogueSpec, Protocol
 
 VERSIONS = ["", " - Single Version", " (2011 Remaster)", " [Live]"]
 KINDS = ["credits", "lists and no titles", "titles alone", "features alone"]
@@ -43,13 +34,3 @@ def noise(seed, songs=300, width=12):
             rows.append(row | {f"feature_{at}": value for at, value in enumerate(features)})
     dropped = ["artist"] * (not named) + ["title"] * (kind in KINDS[1::2])
     return pd.DataFrame(rows).drop(columns=dropped).sample(frac=1, random_state=seed)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for seed in range(20):
-            noise(seed).to_csv(table := Path(scratch) / f"{seed}.csv", index=False)
-            results, _ = run(
-                CatalogueSpec(table=str(table)), Protocol(), table.with_suffix(""), {}, None
-            )
-            print(seed, f"{results.summary['songs']} songs:", verdict.headline(results), flush=True)

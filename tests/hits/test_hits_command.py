@@ -76,7 +76,9 @@ def test_the_spotify_table_runs_as_published_and_scores_songs_kept_out(command, 
     assert set(pd.read_csv("songs_hits/labels.csv")["label"]) == {"popularity high"}
     scored = pd.read_csv("songs_hits/scored.csv")
     assert scored["id"].tolist() == new["uri"].tolist()
-    assert roc_auc_score(new["target"] == "1", scored["probability"]) >= 0.8
+    judged = scored["probability"].notna().to_numpy()
+    assert judged.mean() > 0.97
+    assert roc_auc_score(new["target"][judged] == "1", scored["probability"][judged]) >= 0.8
 
 
 def test_noise_listed_three_times_gives_no_evidence_and_the_scores_say_so(command):

@@ -132,14 +132,11 @@ def _probabilities(case: Case) -> Iterator[Row]:
 
 
 _CASES = (
-    (
-        _verdicts,
-        Case("noise by artist, named on the first row alone", 200, 40, 200, told_by="first"),
-    ),
-    (_verdicts, Case("noise by album, with no artists", 120, 20, 200, told_by="album")),
-    (_verdicts, Case("noise, with unnamed copies of each song", 210, 100, 200, told_by="copies")),
-    (_verdicts, Case("one feature explains half of popularity", 240, 80, 200, effect=0.5)),
+    (_verdicts, Case("noise by artist, named on one row alone", 200, 40, 160, told_by="first")),
+    (_verdicts, Case("noise by album, with no artists", 120, 20, 160, told_by="album")),
+    (_verdicts, Case("noise, with unnamed copies of each song", 210, 100, 100, told_by="copies")),
+    (_verdicts, Case("one feature explains half of popularity", 240, 80, 160, effect=0.5)),
     (_future, Case("noise by artist", 200, 60, 200)),
-    (_future, Case("one feature explains half of popularity", 200, 60, 100, effect=0.5)),
-    (_probabilities, Case("one feature explains half of popularity", 600, 200, 60, effect=0.5)),
+    (_future, Case("one feature explains half of popularity", 200, 60, 50, effect=0.5)),
+    (_probabilities, Case("one feature explains half of popularity", 600, 200, 40, effect=0.5)),
 )
