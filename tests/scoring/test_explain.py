@@ -34,7 +34,7 @@ def test_a_planted_moment_is_found_where_it_lies_in_the_file(song, tmp_path, sec
     assert sum(moment.effect for moment in moments) == pytest.approx(0, abs=1e-3)
 
 
-def test_reasons_are_plain_words_and_no_advice():
+def test_reasons_are_plain_words():
     surrogate = load_model().predictor("recognition").surrogate
     notes = np.array([0, 4, 7, 12, 9, 5, 2, 7])
     for base, sign in [(79, 1), (43, -1)]:
@@ -45,7 +45,7 @@ def test_reasons_are_plain_words_and_no_advice():
         assert sign * register.effect > 0.02
         assert register.words in [one.high if sign > 0 else one.low for one in DESCRIPTORS.values()]
         assert "repetition" not in [one.family for one in reasons]
-        assert "goes with" in wording.reason(register) and len(traits) == 3
+        assert len(traits) == 3
     assert 0.4 < surrogate.share < 0.8
 
 

@@ -1,7 +1,7 @@
 """Sentences about a model and its results, for the terminal and the page alike."""
 
 from memorability.scoring.model import Predictor
-from memorability.scoring.results import Explanation, Reason
+from memorability.scoring.results import Explanation
 from memorability.study.params.targets import FALSE_ALARMS, Target
 
 UNUSUAL = "The model cannot judge this: it is unlike the music that the model learnt from"
@@ -13,10 +13,6 @@ NOT_ADVICE = (
 
 def listener_test(folder: str = "FOLDER") -> str:
     return f"Listeners can compare such sounds: memorability game serve {folder} --test"
-
-
-def reason(one: Reason) -> str:
-    return f"{one.words} (goes with {'higher' if one.effect > 0 else 'lower'} predictions)"
 
 
 def highest(target: Target) -> str:
