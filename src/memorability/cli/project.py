@@ -51,8 +51,9 @@ def init(
     from memorability.projects.create import create_project
     from memorability.projects.own import OwnStudy, settle
 
-    chosen = group, tuple(target or ()), whole_tracks, rater, tuple(unrelated or ())
-    study = settle(OwnStudy(manifest, *tables, *chosen)) if manifest else None
+    targets, apart, study = tuple(target or ()), tuple(unrelated or ()), None
+    if manifest:
+        study = settle(OwnStudy(manifest, *tables, group, targets, whole_tracks, rater, apart))
     for note in create_project(folder, study, preset or []):
         typer.echo(note)
     typer.echo(f"Settings are in {folder / 'params.yaml'}. Next:")

@@ -59,7 +59,7 @@ def _usable(path: Path, blocks: Blocks, clip_ids: Sequence[str]) -> Blocks:
     if len(gaps := rows.columns[bad.any(axis=0)]) * 2 >= width:
         cells = [
             f"{clip_ids[row]} ({rows.columns[bad[row].argmax()]})"
-            for row in np.flatnonzero(bad.any(axis=1))
+            for row in np.flatnonzero(bad.any(axis=1)).tolist()
         ]
         raise InputError(f"{path}: values are empty, NaN or infinite for {_listed(cells)}")
     if len(gaps):

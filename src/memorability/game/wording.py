@@ -14,7 +14,7 @@ from memorability.study.params.load import read_yaml, validated
 
 WORDING = "wording.yaml"
 # Stored games have these keys, whose words no longer fit the game.
-_RETIRED = dict.fromkeys(["back_to_volume", "headphones_text"], (str, ""))
+_RETIRED: dict[str, Any] = dict.fromkeys(["back_to_volume", "headphones_text"], (str, ""))
 _BLANK = re.compile(r"\{([^{}]*)}")
 
 

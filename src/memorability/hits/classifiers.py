@@ -85,7 +85,7 @@ def boosting(training: TrainingHalf, known: np.ndarray, new: np.ndarray) -> np.n
         both = weights * (1 + 1j * signs)
         below = both[order].cumsum(axis=1).take(cuts)
         sides = below, both.sum() - below
-        best = sum(one.imag**2 / one.real.clip(min=1e-15) for one in sides).argmax()  # least Gini
+        best = np.argmax(sum(one.imag**2 / one.real.clip(min=1e-15) for one in sides))  # least Gini
         low, high = (1 if one[best].imag > 0 else -1 for one in sides)
         feature, place = features[best], places[best]
         cut = ranked[feature, place : place + 2].mean(dtype=float)

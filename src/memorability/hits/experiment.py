@@ -65,7 +65,7 @@ def run_experiment(
             is_hit = labels[HIT].to_numpy()[split.test]
             claim_scores.add(*_score_claim(decisions, is_hit, orders, members))
     named = catalogue.related.get("artist", [[]] * len(labels))
-    summary = {
+    summary: dict[str, Any] = {
         "titles": len(labels),
         "songs": int(groups.songs.max()) + 1,
         "artists": len({name for own in catalogue.credits for name in own}) if any(named) else None,
@@ -95,13 +95,13 @@ def _signs_of_sampling(catalogue: Catalogue, groups: Groups, is_hit: np.ndarray)
     songs = pd.DataFrame({"lead": leads, "hit": is_hit}).groupby(groups.songs).first()
     artists, share = songs.groupby("lead")["hit"], is_hit.mean()
     by_chance = 1 - share ** artists.size() - (1 - share) ** artists.size()
-    signs = {
+    signs: dict[str, Any] = {
         "artists_with_both": int((artists.nunique() == 2).sum()),
         "artists_with_both_by_chance": round(by_chance.sum()),
     }
     dates = np.full(len(is_hit), np.nan) if catalogue.dates is None else catalogue.dates
     if rarer(is_hit[dated := np.isfinite(dates)]) >= SMALLEST_SUBSET:
-        return signs | {"date_auc": round(scores.area_under_roc(is_hit[dated], dates[dated]), 4)}
+        return signs | {"date_auc": scores.area_under_roc(is_hit[dated], dates[dated]).round(4)}
     return signs
 
 

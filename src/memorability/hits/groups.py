@@ -42,7 +42,7 @@ class Groups:
 
     @classmethod
     def of(cls, catalogue: Catalogue, songs: np.ndarray) -> Self:
-        relations = {"artist": []} | catalogue.related | {"artist": catalogue.credits}
+        relations = dict[str, list](artist=[]) | catalogue.related | {"artist": catalogue.credits}
         names = [
             [(kind, key) for kind, keys in relations.items() for key in keys[title]]
             for title in range(len(songs))

@@ -109,7 +109,7 @@ def _together(tables: list["Table"], dataset: CatalogueSpec) -> "Table":
             beside.append((table, cells, columns.get("id")))
     whole = pd.concat(stacked)
     for table, cells, key in beside:
-        if key not in whole:
+        if key is None or key not in whole:
             raise InputError(
                 f"{table.path}: it has no column {dataset.popularity} to give further titles, nor "
                 "ids in common to give further columns. Name them with --popularity or --id"

@@ -63,8 +63,8 @@ def as_table(results: list[Score], model: Model) -> str:
     # The percentile is the first target's, so it stands beside that.
     header, *rows = aligned([[*row[:2], row[-1], *row[2:-1]] for row in cells])
     lines = [f"{header}  file"]
-    for row, result in zip(rows, results, strict=True):
-        lines.append(f"{row}  {wording.printable(result.file)}")
+    for line, result in zip(rows, results, strict=True):
+        lines.append(f"{line}  {wording.printable(result.file)}")
         lines += [f"       {note}" for note in _notes(result, model)]
         if (why := result.explanation) and not result.unusual:
             lines += ["", *_explanation(why, result, model.predictor(why.target)), ""]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Relations = dict[str, list[list[Any]]]
 MIN_GROUPS = 4
 _NAMED = ("", "_name", "name", "_names", "_id", "_ids", "_uri")
-_USUAL = {
+_USUAL: dict[str, list[Sequence[str]]] = {
     "group": [["group"]],
     "artist": [
         ("", "track_", "song_", "main_", "primary_", "album_", "album", "tagged_", "tagged_album_"),

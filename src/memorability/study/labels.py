@@ -60,7 +60,9 @@ def check_labels(data: Data, labels: pd.DataFrame, targets: Collection[str]) -> 
 def study_relations(data: Data, entries: Sequence[Entry], listed: Listed) -> Relations:
     """`listed` holds what each clip's audio showed: its `tags`, and whose copy it is."""
     found = [listed.get(entry.clip_id, {}) for entry in entries]
-    tags = [{} if "tags" in data.unrelated else one.get("tags", {}) for one in found]
+    tags: list[dict[str, str]] = [
+        {} if "tags" in data.unrelated else one.get("tags", {}) for one in found
+    ]
     relations = entry_relations(entries, tags)
     relations["recording"] = [
         [one.get("copy_of", entry.clip_id)] for entry, one in zip(entries, found, strict=True)

@@ -87,7 +87,8 @@ class ClipStore:
         stored = read_json(record)
         # Spleeter's stems end at 11 kHz, so a clip without its vocals has no more to give.
         if self.rate == RATE and not remove_vocals:
-            record_origin(file, Origin(source, *(stored or (0, None)), self.fit, self.engine))
+            start_s, end_s = stored or (0, None)
+            record_origin(file, Origin(source, start_s, end_s, self.fit, self.engine))
         return Prepared(entry, file, str(content), stored and tuple(stored))
 
     def _read(

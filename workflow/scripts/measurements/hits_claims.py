@@ -119,7 +119,7 @@ def _future(case: Case) -> Iterator[Row]:
 
 def _probabilities(case: Case) -> Iterator[Row]:
     """As `--score` gives them, for the songs of artists that the model has not met."""
-    said, came = [], []
+    said, came = list[float](), list[bool]()
     for run, (catalogue, sets, groups) in enumerate(case.drawn()):
         is_hit, new = catalogue.labels[HIT].to_numpy(), groups.codes % 2 == 0
         forecast = Forecast(sets, is_hit, groups.codes, ~new, np.random.default_rng(run))

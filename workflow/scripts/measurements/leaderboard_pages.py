@@ -156,7 +156,7 @@ def musifeast(
     check = _false_alarms(results, read_csv(crossed), read_csv(labels), read_json(about)["groups"])
     write_csv(false_alarms, check)
     cells = check.assign(
-        cell=[ranged(*row, 2) for row in check[["spearman", "ci_low", "ci_high"]].to_numpy()]
+        cell=[ranged(row.spearman, row.ci_low, row.ci_high, 2) for row in check.itertuples()]
     )
     shown = cells.pivot(index="rating", columns="compared", values="cell").loc[list(ceilings)]
     familiar = check[check["rating"].str.endswith("familiarity")]

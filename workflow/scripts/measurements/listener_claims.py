@@ -18,7 +18,7 @@ BIAS_SD = 0.8
 REAL_LEAD, LOOKS_UNTIL = 0.2, 500
 
 
-def listener_claims(*, out: Path, runs: int = 4000) -> None:
+def measure(*, out: Path, runs: int = 4000) -> None:
     rng = np.random.default_rng(0)
     write_rows(out, [*chance_rows(runs, rng), *outcome_rows(runs, rng), *winner_rows(runs, rng)])
 
@@ -43,7 +43,7 @@ def outcome_rows(runs: int, rng: np.random.Generator) -> Iterator[Row]:
         tally, truth = _played(rates, n, bias_sd, rng)
         outcomes = [judge(Tally(*one)) for one in np.stack(tally, axis=1)]
         found = [[(one.value, one.low, one.high) for one in each.candidates] for each in outcomes]
-        value, low, high = np.moveaxis(found, -1, 0)
+        value, low, high = np.moveaxis(np.array(found), -1, 0)
         coverage = float(np.mean((low <= truth) & (truth <= high)))
         width = float(np.mean(high - low) / np.ptp(np.quantile(value - truth, [0.025, 0.975])))
         claim = "95% interval of recognition with listeners"
@@ -59,12 +59,13 @@ def outcome_rows(runs: int, rng: np.random.Generator) -> Iterator[Row]:
 def winner_rows(runs: int, rng: np.random.Generator) -> Iterator[Row]:
     """Power is for a first candidate whose recognition lies `REAL_LEAD` above the equal ones'."""
     claim = "A winner with listeners, looked for after every ten"
-    for case, behind in {
+    cases: dict[str, list[float]] = {
         "2 equal candidates": [0, 0],
         "5 equal candidates": [0] * 5,
         "12 equal candidates": [0] * 12,
         "2 equal candidates ahead of 3": [0, 0, 0.3, 0.3, 0.3],
-    }.items():
+    }
+    for case, behind in cases.items():
         hit, false_alarm = random_candidates(1, runs, rng).repeat(len(behind), axis=2)
         others = np.arange(len(behind)) > 0
         null, real = (

@@ -4,7 +4,7 @@ A simulated study has ten features and one rating a clip. Half the variance of e
 groups. The true value of a score is its mean over all runs, or 0 for a Spearman on noise.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -223,7 +223,7 @@ def chance_rows(design: Design, runs: int, rng: np.random.Generator) -> Iterator
 
 
 _SMALL = Design(24, 12, repeats=1)
-PARTS = [
+PARTS: list[tuple[Callable[..., Iterator[Row]], Design]] = [
     (process_rows, Design(16, 4, [NOISE], repeats=1, tables=2)),
     (process_rows, Design(40, 5, [NOISE], repeats=1, tables=2)),
     (process_rows, Design(16, 16, list(STRENGTHS))),
@@ -243,7 +243,7 @@ PARTS = [
 
 
 def measure(*, out: Path, runs: int = RUNS, seed: int = SEED) -> None:
-    found = []
+    found: list[Row] = []
     # On such small studies, scikit-learn's checks would take longer than the fits.
     with threadpool_limits(1), config_context(skip_parameter_validation=True, assume_finite=True):
         for index, (rows, design) in enumerate(progress(PARTS, "claims")):

@@ -10,7 +10,7 @@ the other folds' whole clips. No listener heard these versions, so each keeps it
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,13 +55,14 @@ def short_audio(
         for one in read_manifest(Path(params.data.clips))
     }
     changed = [_described(whole, length, list(files), params) for length in seconds]
-    keys = [(CLIP_SECONDS, "whole", False)]
+    keys: list[tuple[float, str, bool]] = [(CLIP_SECONDS, "whole", False)]
     keys += [(one, "cut" if one <= CLIP_SECONDS else "repeated", True) for one in seconds]
+    versions: list[Mapping[str, Path | FeatureTable]] = [files, *changed]
     rows = []
     for run in (resolve(params, name) for name in params.recommended):
         data, *others = (
             load_dataset([tables[name] for name in run.tables], clips, target=run.target)
-            for tables in [files, *changed]
+            for tables in versions
         )
         data = _cut_to(data, others[0].blocks)
         found = _held_out(data, others, read_csv(folds), run.model, params.seed)
@@ -76,7 +77,7 @@ def _described(
 ) -> dict[str, FeatureTable]:
     described = {}
     with TemporaryDirectory() as scratch:
-        sounds = []
+        sounds: list[Sound] = []
         for name, samples in whole.items():
             clip = prepare(np.resize(samples, round(seconds * RATE)), name=name, fit="natural")
             file = Path(scratch, f"{len(sounds)}.wav")

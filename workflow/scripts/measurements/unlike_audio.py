@@ -85,7 +85,9 @@ def tunes(rng: Generator, make: Callable[..., NDArray], count: int) -> Iterator[
 def hums(rng: Generator) -> Iterator[NDArray]:
     time = np.arange(3 * RATE) / RATE
     for hertz, count in [(50, 20), (60, 5), (100, 10), (120, 30), (220, 1), (440, 1), (1000, 1)]:
-        hum = 0.1 * sum(np.sin(2 * np.pi * hertz * n * time) / n for n in range(1, count + 1))
+        hum = 0.1 * np.sum(
+            [np.sin(2 * np.pi * hertz * n * time) / n for n in range(1, count + 1)], 0
+        )
         yield from (hum, hum + 0.03 * noise(rng, 3))
 
 

@@ -48,7 +48,7 @@ def embeddings(stored: Any, place: str) -> dict[str, NDArray]:
 
 def pooled(arrays: Mapping[str, NDArray]) -> dict[str, NDArray]:
     """Blocks of features. Frames become their mean and SD, as for an encoder's layers."""
-    blocks = {}
+    blocks: dict[str, NDArray] = {}
     for name, array in arrays.items():
         row = np.concatenate([array.mean(-2), array.std(-2)], -1) if array.ndim > 1 else array
         prefix = f"{name}, " * (len(arrays) > 1)

@@ -154,7 +154,7 @@ def _audio_alone(path: Path, known: Catalogue) -> Catalogue:
 
 def _related(table: Table, columns: dict[str, str], features: list[str]) -> groups.Relations:
     """Further columns of artists, such as their ids, are kept apart lest they be counted twice."""
-    named = {kind: columns[kind] for kind in ("artist", "album") if kind in columns}
+    named: dict[str, str] = {kind: columns[kind] for kind in ("artist", "album") if kind in columns}
     credited = groups.table_relations(table, named, but={*table.columns} - {*named.values()})
     further = groups.table_relations(table, but=[*columns.values(), *features])
     files = table.files(columns["file"], required=True) if "file" in columns else []

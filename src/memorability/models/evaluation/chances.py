@@ -22,8 +22,7 @@ def fit_chances(predictions: pd.DataFrame, groups: pd.Series) -> tuple[float, fl
     folds = predictions.groupby(["repeat", "fold"])
     # Only clips of one fold were scored by one model.
     predicted, truth = (predictions[columns] - folds[columns].transform("mean")).to_numpy().T
-    freedom = len(predictions) - folds.ngroups - predictions["repeat"].nunique()
-    if freedom <= 0 or (spread := predicted @ predicted) <= 1e-12 * (truth @ truth):
+    if (spread := predicted @ predicted) <= 1e-12 * (truth @ truth):
         return 0.0, 0.0
     slope = predicted @ truth / spread
     errors, members = truth - slope * predicted, pd.factorize(groups[predictions["clip_id"]])[0]
@@ -34,7 +33,8 @@ def fit_chances(predictions: pd.DataFrame, groups: pd.Series) -> tuple[float, fl
         return 0.0, 0.0
     # The prior is the normal around 0 that makes this slope likeliest, and it shrinks the slope.
     kept = 1 - (error / slope) ** 2
-    sharpness = kept * slope / (errors @ errors / freedom) ** 0.5
+    # A fold's mean holds much of its few groups' errors, and new clips come from other groups.
+    sharpness = kept * slope / (predictions["y_true"] - slope * predictions["y_pred"]).std(ddof=2)
     return float(sharpness), float(error / slope / kept**0.5)
 
 

@@ -88,7 +88,7 @@ def shuffles(groups: NDArray, count: int, rng: np.random.Generator) -> NDArray:
 def _strata(sizes: NDArray) -> NDArray:
     """Number the groups' classes of size. A class holds enough groups, and all of each size."""
     distinct, counts = np.unique(sizes, return_counts=True)
-    edges, held = [], 0
+    edges, held = list[int](), 0
     for size, count, left in zip(distinct, counts, counts[::-1].cumsum()[::-1], strict=True):
         if min(held, left) >= _GROUPS_A_STRATUM:
             edges, held = [*edges, size], 0

@@ -69,7 +69,8 @@ def judge(
         return Estimate(value)
     # The doubt lies in the larger MSE, and on a log scale.
     larger = np.copysign(max(score, other) or 1, value)
-    luck = _MSE_LUCK * (1 if less is None else 2) / count**0.5
+    # One model's error varies most with its largest groups, which weigh by their squared size.
+    luck = _MSE_LUCK * (effective_groups(sizes**2) ** -0.5 if less is None else 2 / count**0.5)
     ends = np.expm1(estimate(0, pulls / larger, sizes=sizes, luck=luck)[1:3])
     return Estimate(value, *np.sort(value + larger * ends).tolist())
 

@@ -60,12 +60,12 @@ def figure2(results: Results) -> Figure:
         axes.set(xlabel="Clips", title=f"Country ({len(manifest) - len(countries)} unknown)")
     if len(views):
         axes, views = free.pop(0), views.clip(lower=1)
-        axes.hist(views, np.geomspace(views.min() / 1.01, views.max() * 1.01, 21))
+        axes.hist(views, np.geomspace(views.min() / 1.01, views.max() * 1.01, 21).tolist())
         axes.set(xscale="log", xlabel="Views", ylabel="Clips", title="Views of the video")
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
     for axes, name in zip(free, targets, strict=True):
         scores, label = results.clips[name].dropna(), data.targets[name].label
-        axes.hist(scores, np.linspace(0, 1, 21) if scores.between(0, 1).all() else 20)
+        axes.hist(scores, np.linspace(0, 1, 21).tolist() if scores.between(0, 1).all() else 20)
         axes.set(xlabel=label.capitalize(), ylabel="Clips", title=f"n = {len(scores)}")
     return figure
 

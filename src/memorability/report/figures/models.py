@@ -70,7 +70,7 @@ def calibration(results: Results) -> Figure:
         axes.plot([0.5, 1], [0.5, 1], color="grey", linestyle="--", linewidth=1)
         axes.plot(bins["given"], bins["won"], "o-")
         for row in bins.itertuples():
-            place = {"xytext": (5, -11), "textcoords": "offset points", "size": 7}
+            place: dict = {"xytext": (5, -11), "textcoords": "offset points", "size": 7}
             axes.annotate(f"{row.pairs:,}", (row.given, row.won), **place)
         axes.set(title=results.params.target_of(name).label, xlim=(0.47, 1))
         axes.set(xlabel="Chance given to the favourite", ylabel="How often it won")

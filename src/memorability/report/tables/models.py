@@ -1,6 +1,7 @@
 """How well the models predict."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -97,7 +98,12 @@ def _scores(results: Results, names: list[str], published: Mapping[str, Any]) ->
     for name in names:
         run, own = results.runs[name], results.predictions[name]
         mean = results.predictions[baseline(results.params, run.target)]
-        row = {"experiment": name, "method": run.method, "components": run.components, "k": run.k}
+        row: dict[str, Any] = {
+            "experiment": name,
+            "method": run.method,
+            "components": run.components,
+            "k": run.k,
+        }
         row |= zip([*_SPEARMAN, "p_value"], judge(own, results.groups), strict=True)
         row |= zip(_MSE, judge(own, results.groups, "mse"), strict=False)
         row |= zip(_VS_MEAN, judge(own, results.groups, "mse", mean), strict=False)
@@ -120,7 +126,7 @@ def _forms(table: pd.DataFrame, results: Results, *, with_k: bool = False) -> Fo
         "MSE": table["mse"],
         "paper's MSE": table["paper_mse"],
         "MSE SD": table["mse_std"],
-        "MSE less the mean's": _cells(table, lambda *three: ranged(*three, 4), _VS_MEAN),
+        "MSE less the mean's": _cells(table, partial(ranged, decimals=4), _VS_MEAN),
         "n": table["n"],
         "components": table["components"],
     }
@@ -156,11 +162,13 @@ def best_targets(results: Results) -> Forms:
 
 
 def _checks(results: Results, names: list[str]) -> Forms:
-    rows, shown = [], {}
+    rows, shown = [], dict[str, Any]()
     for name in names:
         own, rival = results.predictions[name], results.params.rival_of(name)
         measures = {"Spearman": "spearman", "MSE": "mse"}
-        values = {words: judge(own, results.groups, key)[:3] for words, key in measures.items()}
+        values: dict[str, Any] = {
+            words: judge(own, results.groups, key)[:3] for words, key in measures.items()
+        }
         for words, key in measures.items() if rival else ():
             paired = judge(own, results.groups, key, results.predictions[str(rival)])
             values[f"{words} less that of {{}}"] = paired[:3]

@@ -108,7 +108,7 @@ def _decoded(path: Path) -> Iterator[tuple[Audio, int]]:
             converter = av.AudioResampler("flt", _layout(channels), rate, frame_size=2**15)
             for frame in chain((frame for _, frame in run), [None]):
                 for one in converter.resample(frame):
-                    yield one.to_ndarray().reshape(-1, channels), rate
+                    yield np.asarray(one.to_ndarray(), np.float32).reshape(-1, channels), rate
 
 
 def _layout(channels: int) -> str:

@@ -149,7 +149,7 @@ def _more_listeners(tally: Tally, listeners: int) -> int | None:
     for more in MORE_LISTENERS:
         old = listeners / (listeners + more)
         later = old * centre + (1 - old) * (truths + luck / more**0.5)
-        odds[more] = np.mean(_winner(later, np.broadcast_to(old * variance, later.shape)) >= 0)
+        odds[more] = (_winner(later, np.broadcast_to(old * variance, later.shape)) >= 0).mean()
         if odds[more] >= 0.5:
             return min(odds, key=lambda count: abs(odds[count] - 0.5))
     return None

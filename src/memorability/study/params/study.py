@@ -1,5 +1,6 @@
 """The whole of params.yaml. docs/parameters.md describes each key."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 from itertools import product
 from typing import Annotated, Any, Literal, Self
@@ -146,7 +147,7 @@ class Params(Section):
             references.append((f"experiments.{name}.target", experiment.target, self.data.targets))
             key = f"experiments.{name}.features"
             references += [(key, table, self.features) for table in experiment.features]
-        for key, names in {
+        lists: dict[str, Sequence[str | None]] = {
             "experiments": ["mean"],
             "selection.experiments": self.selection.experiments,
             "explain.experiment": [self.explain.experiment],
@@ -154,7 +155,8 @@ class Params(Section):
             "pairs": [name for pair in self.pairs for name in pair],
             "audit.experiments": self.audit.experiments,
             "best.rival": [self.best.rival],
-        }.items():
+        }
+        for key, names in lists.items():
             references += [(key, name, self.experiments) for name in names]
         for key, wanted, known in references:
             if wanted is not None and wanted not in known:
