@@ -1,6 +1,6 @@
-"""`python development/compare_picture.py FOLDER` draws docs/compare.png. It needs Chromium.
+"""`python development/compare_picture.py FOLDER` draws docs/compare.png.
 
-The folder gets the synthesised sounds and their page.
+It needs Chromium, and PYTHONPATH=workflow/scripts. The folder gets the sounds and their page.
 """
 
 import shutil
@@ -44,7 +44,7 @@ def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
     for name, samples in sounds():
         soundfile.write(folder / f"{name}.wav", samples, RATE, "FLOAT")
-    memorability.compare(folder, out=folder / "page.html")
+    memorability.compare(folder, out=folder / "page.html", title="Synthesised examples")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1000, "height": 800})
@@ -53,7 +53,7 @@ def main(folder):
             "x": 0,
             "y": 0,
             "width": 1000,
-            "height": page.locator(".pairs").bounding_box()["y"],
+            "height": page.locator("footer").bounding_box()["y"],
         }
         page.screenshot(path="docs/compare.png", full_page=True, clip=shown)
 

@@ -58,13 +58,13 @@ def test_logos_and_tracks_are_ranked_apart_and_unfit_audio_is_not(made):
     [predicted] = memorability.predict(folder / "jazz.wav")
     assert named(comparison, "jazz.wav").value == predicted.recognition
     assert "compared apart" in comparison.verdict and "cannot judge hum" in comparison.verdict
-    text = output.as_text(comparison, api.for_target(load_model(), None), [folder])
+    text = output.as_text(comparison, load_model().ranking(), [folder])
     assert f"memorability game serve {folder} --test" in text and "Teaser 1: 0:" in text
     assert f"hum: not ranked.\n      It has: {hum.traits[0]}" in text
 
 
 def test_a_card_says_when_its_traits_do_not_explain_its_place(made):
-    model = api.for_target(load_model(), None)
+    model = load_model().ranking()
     usual = model.predictor().reference.mean()
 
     def note(above_usual, effects, rival_above_usual=0):

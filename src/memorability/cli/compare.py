@@ -33,9 +33,10 @@ def compare(
     trust_code: TrustCode = False,
 ) -> None:
     """Rank sounds, with the chance that each is best, and propose teasers for whole tracks."""
-    from memorability.scoring.comparing import api, output
+    from memorability.scoring.comparing import output
+    from memorability.scoring.loading import load_model
 
-    loaded, errors = api.for_target(api.load_model(model, trust_code=trust_code), target), Errors()
+    loaded, errors = load_model(model, trust_code=trust_code).ranking(target), Errors()
     comparison = memorability.compare(
         files,
         out=out,

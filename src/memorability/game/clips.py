@@ -18,6 +18,7 @@ from memorability.study.manifest import Entry, open_manifest, read_manifest
 from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
 from memorability.study.sources import locate
 from memorability.study.tables.times import too_long
+from memorability.study.tags import audio_tags
 
 MAX_CLIPS = 20_000
 # The whole game is turned down to fit its highest peak, so one click must not set the level.
@@ -132,7 +133,7 @@ def _write_manifest(entries: Sequence[Entry], folder: Path) -> Path:
 def as_clip(prepared: Prepared) -> Clip:
     entry = prepared.entry
     start_s, end_s = prepared.times or (None, None)
-    samples = read_samples(prepared.file)
+    samples, tags = read_samples(prepared.file), audio_tags(Path(str(entry.file)))
     return Clip(
         clip_id=entry.clip_id,
         file=prepared.file.name,
@@ -142,6 +143,7 @@ def as_clip(prepared: Prepared) -> Clip:
         source_start_s=start_s,
         source_end_s=end_s,
         source_sha256=prepared.checksum,
+        columns={f"tagged_{key}": text for key, text in tags.items()},
         group=entry.group,
         views=entry.views,
         country=entry.country,

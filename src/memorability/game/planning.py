@@ -59,7 +59,7 @@ class Plan:
 
 
 def paper_evidence() -> Evidence:
-    trials = pd.DataFrame(read_trials(project_file("data/ytmm/trials.csv")))
+    trials = read_trials(project_file("data/ytmm/trials.csv"))
     return _evidence(trials, make_schedule(PAPER_ITEMS), _PAPER_PASSED, _PAPER_PLAYED)
 
 
@@ -151,9 +151,9 @@ def listener_plan(
 
 def random_candidates(count: int, runs: int, rng: np.random.Generator) -> np.ndarray:
     """The hit rates and the false-alarm rates of so many of the study's clips, for each run."""
-    scores = labels.scores(pd.DataFrame(read_trials(project_file("data/ytmm/trials.csv"))))
+    scores = labels.scores(read_trials(project_file("data/ytmm/trials.csv")))
     file = project_file("data/ytmm/first_hearings.csv")
-    firsts = pd.DataFrame(read_first_hearings(file, known=set(scores["clip_id"])))
+    firsts = read_first_hearings(file, known=set(scores["clip_id"]))
     rates = labels.with_recognition(scores, firsts)[["score", "false_alarm_rate"]].to_numpy(float)
     return rates.T[:, rng.random((runs, len(rates))).argsort()[:, :count]]
 

@@ -139,8 +139,9 @@ def _cast(folder: Path, settings: Settings) -> tuple[list[Slot], list[Clip]]:
         )
     own_speed = settings.own_speed or settings.test
     prepared = prepare_clips(entries + foils, source, folder, cookies=cookies, own_speed=own_speed)
-    clips = [
-        clip.model_copy(update=notes.get(clip.clip_id, {}) | {"fixed_role": role})
-        for clip, role in zip(prepared, fixed, strict=True)
-    ]
+    clips = []
+    for clip, role in zip(prepared, fixed, strict=True):
+        note = notes.get(clip.clip_id, {})
+        columns = clip.columns | note.get("columns", {})
+        clips.append(clip.model_copy(update=note | {"fixed_role": role, "columns": columns}))
     return schedule, clips + (synthesised_foils(clips, to_make, folder, seed) if to_make else [])

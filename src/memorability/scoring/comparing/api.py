@@ -23,7 +23,6 @@ from memorability.scoring.loading import AnyPath, load_model
 from memorability.scoring.model import Accuracy, Model
 from memorability.scoring.scorer import Scorer
 from memorability.study.measures.listeners import ListenerTest
-from memorability.study.params.targets import RECOGNITION
 
 MOST_CANDIDATES, LONGEST_MINUTES = 200, 15
 
@@ -45,7 +44,7 @@ def compare(
     on_error: OnError | None = None,
 ) -> Comparison:
     """`read_test` gives what listeners made of the files. The game's code lies apart from this."""
-    model = for_target(load_model(model, trust_code=trust_code), target)
+    model = load_model(model, trust_code=trust_code).ranking(target)
     scorer, comparison, widenings = Scorer(model, encoder), Comparison(), {}
     if out is not None:
         from memorability.scoring.comparing import page
@@ -91,13 +90,6 @@ def compare(
     return comparison
 
 
-def for_target(model: Model, target: str | None) -> Model:
-    if not model.predictors:
-        return model
-    known = [one.target.name for one in model.predictors]
-    return model.only(model.predictor(target or (RECOGNITION if RECOGNITION in known else None)))
-
-
 def _judged(path: Path, name: str, scorer: Scorer) -> tuple[Candidate, float]:
     """A candidate with no rank yet, and the widening of its interval."""
     samples = decode(path, rate=RATE, until_s=60 * LONGEST_MINUTES + 1)
@@ -106,6 +98,11 @@ def _judged(path: Path, name: str, scorer: Scorer) -> tuple[Candidate, float]:
     explainer = Explainer(scorer, scorer.model.predictor())
     score = scorer.score(path, listener=explainer.listen)
     explanation, is_track = explainer.explain(score, moments=False), len(score.windows) > 1
+    # A model of whole tracks moves its windows to the track's value, so teasers move alike.
+    assert explainer.best is not None
+    raw = explainer.best.window
+    shift = next(one.score for one in score.windows if one.start_s == raw.start_s) - raw.score
+    has_teasers = is_track and not score.unusual
     candidate = Candidate(
         file=score.file,
         name=name,
@@ -124,7 +121,7 @@ def _judged(path: Path, name: str, scorer: Scorer) -> tuple[Candidate, float]:
         traits=explanation.traits,
         accounts_for=explanation.accounts_for,
         windows=score.windows,
-        teasers=find_teasers(samples, scorer) if is_track and not score.unusual else [],
+        teasers=find_teasers(path, samples, scorer, shift) if has_teasers else [],
         listeners=None,
     )
     return candidate, score.targets[score.target].widening

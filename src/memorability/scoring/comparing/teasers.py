@@ -5,12 +5,13 @@ grid: each is the very sample at which the level rises most around a tracked bea
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from memorability.audio import clip
-from memorability.audio.format import CLIP_SECONDS, RATE
+from memorability.audio.format import CLIP_SECONDS, RATE, Origin
 from memorability.audio.samples import Audio
 from memorability.audio.windows import Piece
 from memorability.core.progress import progress
@@ -32,7 +33,7 @@ _NEAR, _AS_STRONG = RATE, 0.9
 _TIE = 0.015
 
 
-def teasers(samples: Audio, scorer: Scorer) -> list[Teaser]:
+def teasers(path: Path, samples: Audio, scorer: Scorer, shift: float) -> list[Teaser]:
     """Best first, by the scorer's first target. They do not overlap, and none is unusual."""
     about, accuracy = scorer.model.about, scorer.model.predictor().accuracy
     windows = []
@@ -42,12 +43,14 @@ def teasers(samples: Audio, scorer: Scorer) -> list[Teaser]:
         if last - first > 0.9 * _LENGTH and not clip.is_silent(excerpt):
             fitted = clip.prepare(excerpt, name="", engine=about.rubberband, fit=about.fit)
             start_s = round(start / RATE, 3)
-            windows.append(scorer.hear(Piece(start_s, start_s + CLIP_SECONDS, fitted)).window)
+            times = start_s, start_s + CLIP_SECONDS
+            origin = Origin(path, *times, about.fit, about.rubberband)
+            windows.append(scorer.hear(Piece(*times, fitted), origin).window)
     chosen = _best([one for one in windows if not one.unusual], _TIE * accuracy.half_width)
-    values = np.array([one.score for one in chosen])
+    values = np.array([scorer.model.predictor().bounded(one.score + shift) for one in chosen])
     leads = chance_above(values[:1] - values, accuracy.sharpness, doubt=accuracy.doubt)
     return [
-        Teaser(one.start_s, round(one.end_s, 3), one.score, bool(index and lead < CLEAR))
+        Teaser(one.start_s, round(one.end_s, 3), float(values[index]), bool(index and lead < CLEAR))
         for index, (one, lead) in enumerate(zip(chosen, leads, strict=True))
     ]
 

@@ -99,6 +99,9 @@ def guess(comparison: Comparison, model: Model) -> tuple[str, str]:
             f"{are} unlike the music that it learnt from, so any ranking would be a guess."
         )
     (headline, text), *others = (_of_ranking(one, model) for one in comparison.rankings)
+    first, *rivals = comparison.rankings[0]
+    if not rivals and any(one.unusual and one.is_track == first.is_track for one in comparison):
+        headline, text = "The model cannot rank these sounds", f"It can judge {first.name}. {text}"
     for other, _ in others:
         text += f" Short sounds and whole tracks are compared apart. {other}."
     if unjudged:
@@ -194,8 +197,8 @@ def limits(model: Model) -> str:
 
 def method(test: ListenerTest) -> str:
     foils = "synthesised" if test.synthesised_foils else "other"
+    failed = f"Listeners who failed the checks of attention are left out: {test.failed}. "
     return (
-        f"Each listener heard every sound twice, among {foils} sounds and in a changing order. "
-        + f"{test.failed} more did not pass the checks of attention. " * bool(test.failed)
-        + "The test measures memory over a few minutes, not fit or success."
+        f"Each sound was played twice, among {foils} sounds and in a changing order. "
+        f"{failed * bool(test.failed)}The test measures memory alone, not fit or success."
     )
