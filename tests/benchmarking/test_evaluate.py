@@ -105,10 +105,10 @@ def test_a_hear_module_is_cached_until_a_file_that_it_reads_changes(assets, tmp_
 
     (tmp_path / "mine.py").write_text(HEAR)
     first, calls = evaluate(20_000)
-    assert calls == 235 and list(first["layers"]) == ["layer 1", "layer 2"]
-    assert evaluate(20_000) == (first, 0)
+    assert calls == 1 + 235 and list(first["layers"]) == ["layer 1", "layer 2"]
+    assert evaluate(20_000) == (first, 1)
     changed, calls = evaluate(5_000)
-    assert calls == 235 and changed["spearman"] != first["spearman"]
+    assert calls == 1 + 235 and changed["spearman"] != first["spearman"]
 
     run("--save-clips", "clips")
     files = list((tmp_path / "clips").iterdir())

@@ -128,6 +128,12 @@ def test_a_parameter_reaches_its_rules_in_both_front_ends(
     assert all(covers(pipeline[graph[name].stage]["params"], key, ".") for name in changed)
 
 
+def test_published_values_change_no_model(graph, graph_with):
+    without = graph_with({"data": {"paper": None}})
+    assert "results/short_audio.csv" in graph["train",].inputs
+    assert without["train",].inputs == graph["train",].inputs
+
+
 def test_the_rules_are_the_same_whatever_is_stale(folder):
     rules = sh(folder, "snakemake --list-rules")
     assert {"acquire", "extract_whisper", "merge", "cross_validate", "page"} <= set(rules.split())

@@ -28,7 +28,7 @@ YTMM_PAGE = """# Encoder leaderboard: YTMM
 
 Each row is one set of features under the same Gaussian process, on the tracked folds of the {n}
 YTMM clips. [Evaluating an encoder](../../docs/encoders.md) gives the method, and the command that
-scores your own. [The second leaderboard](musifeast/README.md) has other clips and ratings.
+scores your own. [The second study](../../docs/second-study.md) has other clips and ratings.
 
 ## Spearman, with its 95% interval
 

@@ -6,10 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from memorability.audio.format import CLIP_SECONDS, RATE
 from memorability.core.downloads.assets import cache_folder
 from memorability.core.files import digest, read_json
-from memorability.errors import AudioError
+from memorability.errors import AudioError, InputError
 from memorability.features import table
+from memorability.features.extraction.base import Clip
 from memorability.features.extraction.cache import RowCache, Sound, extracted
 from memorability.features.extraction.recipes import as_sourced, clips_recipe
 from memorability.features.extraction.table import FeatureTable
@@ -33,7 +37,7 @@ class Tables:
         self.folder = cache_folder() / "evaluate"
 
     def make(self, sources: Mapping[str, Options]) -> dict[str, FeatureTable]:
-        """Every source is opened before any audio is prepared."""
+        """Every source is tried before any audio is prepared."""
         ids = [entry.clip_id for entry in self.entries]
         ready = {
             name: table.read(options, ids)
@@ -41,7 +45,11 @@ class Tables:
             if isinstance(options, TableOptions)
         }
         for name in sources.keys() - ready:
-            sources[name].load()
+            noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * RATE, np.float32)
+            if not np.isfinite(
+                sources[name].load()(Clip("", {0: noise / 10})).to_numpy(float)
+            ).all():
+                raise InputError(f"{name}: it gives NaN or infinite values for 5 s of noise")
         return {
             name: ready.get(name) or self.cache(options).table(self.sounds)
             for name, options in sources.items()
