@@ -148,5 +148,7 @@ def test_a_model_folder_with_a_missing_or_cut_off_file_is_refused(tmp_path, name
     assert model_folder(str(tmp_path)) == tmp_path
     file = tmp_path / name
     file.unlink() if kept is None else put(file, file.read_bytes()[:kept])
-    with pytest.raises(AssetError, match="from the model's page|save_pretrained"):
+    with pytest.raises(
+        AssetError, match="save_pretrained" if kept is None else "from the model's page"
+    ):
         model_folder(str(tmp_path))
