@@ -66,7 +66,6 @@ rule page:
     input:
         current("page"),
         study.data.tables(),
-        [item.caption_file for item in items],
         rules.figures.output,
         **analysis,
         tables=rules.tables.output.written,
@@ -79,7 +78,8 @@ rule page:
         "work/benchmarks/page.tsv"
     params:
         stage="report.page",
-        code=report_code,
+        # Captions count by content, wherever the package is installed.
+        code=[report_code, *(checksums.checksum(item.caption_file) for item in items)],
         settings=Settings(params=report_settings),
     script:
         "../scripts/stage.py"
