@@ -1,7 +1,7 @@
 """Turn an excerpt into a clip: 5 s long, pitch kept, -20 dBFS RMS.
 
 `fit="stretch"` does as the study did. `fit="natural"` drops what surrounds the sound and keeps its
-tempo: a short one is looped and a long one abridged (`results/short_audio.csv` shows why).
+tempo: a short one is looped and a long one abridged. Stretching did worse at most lengths.
 `fit="none"` only sets the level.
 """
 
