@@ -105,7 +105,7 @@ def test_forcing_a_table_prepares_and_extracts_it_afresh(folder, finished):
     assert "extracted 16 clips" in sh(folder, f"{RUN} --forceall")
     assert peaks(folder).equals(peaks(finished))
     planned = jobs(sh(folder, "snakemake --dry-run --forceall features"))
-    assert {"acquire", "extract loudness", "extract_whisper whisper", "mood"} <= planned
+    assert {"acquire", "extract loudness", "extract_whisper whisper", "extract melody"} <= planned
 
 
 def test_one_missing_file_is_an_error(folder):

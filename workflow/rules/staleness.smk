@@ -155,7 +155,8 @@ def begin(wanted):
         lock.acquire(timeout=0)
     except Timeout:
         sys.exit("error: another run is working in this folder")
-    for line in make_room(engine.about_to_write(), wanted | engine.files(), named_files(study)):
+    wanted, read = wanted | engine.files("output"), [*named_files(study), *engine.files("input")]
+    for line in make_room(engine.about_to_write(), wanted, read):
         logger.warning(f"Note: {line}")
 
 

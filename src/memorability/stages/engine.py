@@ -1,6 +1,6 @@
 """All that the rules use of Snakemake's private parts. pyproject.toml holds it to one version."""
 
-from typing import Any
+from typing import Any, Literal
 
 
 class Engine:
@@ -46,9 +46,9 @@ class Engine:
         found = self._workflow.get_rule(rule).expand_input(dict(wildcards.items()))[0]
         return list(map(str, found))
 
-    def files(self) -> set[str]:
-        """What this run's jobs read or write, whether or not they need to run."""
-        return {str(path) for job in self._workflow.dag.jobs for path in (*job.input, *job.output)}
+    def files(self, kind: Literal["input", "output"]) -> set[str]:
+        """Of this run's jobs, whether or not they need to run."""
+        return {str(path) for job in self._workflow.dag.jobs for path in getattr(job, kind)}
 
     def about_to_write(self) -> list[str]:
         return [str(path) for job in self._workflow.dag.needrun_jobs() for path in job.output]
