@@ -41,6 +41,7 @@ stages:
   models:
     cmd: mkdir -p results/analysis results/model && snakemake --cores 8 models
     deps:
+      - data
       - results/features
       - results/labels.csv
       - results/folds.csv

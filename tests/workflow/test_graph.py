@@ -83,6 +83,8 @@ def test_every_job_keeps_a_log_and_a_benchmark(graph):
 
 def test_dvc_watches_each_jobs_code_and_inputs_and_owns_its_outputs(graph, pipeline):
     for name, job in graph.items():
+        if name == ("short_audio",):  # it runs only on request, so DVC takes its table as given
+            continue
         declared = pipeline[job.stage]
         outs = [path for entry in declared["outs"] + declared.get("metrics", []) for path in entry]
         assert all(covers([*outs, "work"], path) for path in job.outputs), name
