@@ -159,5 +159,6 @@ def test_a_plan_from_people_and_minutes():
     assert "--items 22" in plan("--candidates", 5, "--people", 30, "--minutes", 4)
     with pytest.raises(InputError, match="at least 5 min"):
         plan("--candidates", 12, "--minutes", 3)
-    assert "reliability 0.90" in plan("--clips", 235, "--people", 218)
+    as_published = plan("--clips", 235, "--people", 218)
+    assert "About 163 will pass" in as_published and "consistency 0.83" in as_published
     assert "about 18 min" in plan("--clips", 235, "--people", 218, "--minutes", 20)
