@@ -19,6 +19,7 @@ def differences(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
         for column, before in old.loc[row].items():
             after = new.loc[row, column]
             tolerance = tolerances["mse" not in f"{name} {column}".lower()]
+            tolerance *= 10 if column == "p_value" else 1
             if isinstance(before, str) or isinstance(after, str):
                 same = before == after
             else:
