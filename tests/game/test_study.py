@@ -125,8 +125,10 @@ def test_the_study_analyses_what_was_heard(study):
 def test_a_pilot_gives_back_the_simulations_spread(study):
     rates = np.array(list(RECALL.values()))
     evidence = pilot_evidence(study[0])
-    assert evidence.noise_ratio == pytest.approx(
-        np.mean(rates * (1 - rates)) / rates.var(), rel=0.4
-    )
+    hits = study[2].groupby("clip_id")["hit"]
+    between = hits.mean().var() - (hits.var() / hits.size()).mean()
+    assert evidence.noise_ratio == pytest.approx(hits.var().mean() / between)
+    # Twelve clips of 18 trials give the true ratio only roughly.
+    assert 0.5 < evidence.noise_ratio / (np.mean(rates * (1 - rates)) / rates.var()) < 2
     assert evidence.counted_share == pytest.approx(0.9 * 12 / 13, abs=0.06)
     assert evidence.kept_share == ATTENTIVE / (ATTENTIVE + 4)
