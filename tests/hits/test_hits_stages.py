@@ -79,11 +79,9 @@ def test_with_nothing_in_reach_a_stage_stops_and_keeps_its_files(clone, params):
     with pytest.raises(AssetError, match="MEMORABILITY_ASSETS"):
         stages.fit(
             scores=[folder / name for name in names.FIT_FILES],
-            receipt=folder / "fit.receipt.json",
             dataset=params.hits.datasets["fma"],
             protocol=params.hits,
             tables={},
-            recipe=fit_recipe(params.hits, "fma"),
         )
     assert contents("results") == before
 
