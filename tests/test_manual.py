@@ -37,7 +37,7 @@ def test_every_link_leads_to_a_file_and_its_heading(page):
 
 @by_name(GUIDES)
 def test_every_command_is_taken_with_its_options(page):
-    text = page.read_text().replace("\\\n", " ")
+    text = "".join(page.read_text().split("```")[1::2]).replace("\\\n", " ")
     for line in re.findall(r"(?:^|^\$ |&& )memorability ([^\n>&|]+)", text, re.MULTILINE):
         command, words = get_command(app), shlex.split(line, comments=True)
         while hasattr(command, "commands"):
