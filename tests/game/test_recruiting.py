@@ -216,7 +216,7 @@ def test_an_answer_keeps_the_whole_question_that_was_shown(game):
             door.referee.answer(name, "after", {"q": ["5"]})
     export(game, game / "export")
     table = read_csv(game / "export/questions.csv", text=("ends",))
-    assert table[["text", "scale", "ends"]].values.tolist() == [
+    assert table[["text", "scale", "ends"]].fillna("").values.tolist() == [
         ["How hard?", "[1, 5]", '["Easy", "Hard"]'],
         ["How easy?", "[1, 7]", ""],
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from memorability.core import checksums
 from memorability.core.code_digest import code_digest
 from memorability.core.own_code import source_files
+from memorability.core.receipts import Recipe
 from memorability.errors import MemorabilityError
 from memorability.features.extraction import recipes
 from memorability.hits.recipes import has_audio
@@ -85,6 +86,30 @@ def model_code(stage, experiment):
     model = runs[experiment].model
     own = source_files(model["regressor"].rpartition(":")[0]) if model["kind"] == "own" else []
     return [code(f"stages.{stage}", f"models.{model['kind']}"), *checksums.checksums(own).values()]
+
+
+def own_files():
+    """The model records these, so that `predict` can tell when its project has moved on."""
+    files = [file for file in study.data.tables() if file != study.data.paper]
+    for run in (runs[name] for name in recommended):
+        files += [
+            file
+            for one in study.features.keys() & run.tables
+            for file in study.features[one].paths()
+        ]
+        if module := run.model.get("regressor", "").rpartition(":")[0]:
+            files += source_files(module)
+    return sorted(filter(os.path.isfile, set(files)))
+
+
+def tables_of(*names):
+    return expand("results/features/{table}.parquet", table=names)
+
+
+def measured(stage, modules, inputs, *files):
+    settings = study.model_dump(include={"seed", "cv", "features", "models"})
+    read = [path for one in inputs.values() for path in ([one] if isinstance(one, str) else one)]
+    return Recipe({"settings": settings}, [f"measurements.{stage}", *modules], [*read, *files])
 
 
 def folds_are_slow(experiment):

@@ -1,7 +1,5 @@
 # Studies of the product itself, whose code is in workflow/scripts/measurements. All are tracked.
 
-from memorability.core.receipts import Recipe
-
 BOARD, SECOND = "results/leaderboard", "results/leaderboard/musifeast"
 CLAIMS = {"models": "model_claims", "hits": "hits_claims", "listeners": "listener_claims"}
 recipe_tables = sorted({table for name in recommended for table in runs[name].tables})
@@ -11,32 +9,6 @@ board_code = [*described_by, "features.musicnn", "features.networks.stock", "aud
 board_code += [
     f"features.{kind}" for kind in ("filters", "handcrafted", "convnet", "mfcc", "chroma")
 ]
-
-
-def tables_of(*names):
-    return expand("results/features/{table}.parquet", table=names)
-
-
-def measured(stage, modules, inputs, *files):
-    settings = study.model_dump(include={"seed", "cv", "features", "models"})
-    read = [path for one in inputs.values() for path in ([one] if isinstance(one, str) else one)]
-    return Recipe({"settings": settings}, [f"measurements.{stage}", *modules], [*read, *files])
-
-
-def on_request(rule_name, inputs):
-    """For a rule that needs large downloads. Its results are taken as given unless it is named."""
-
-    def input_function(wildcards):
-        declared = getattr(rules, rule_name)
-        *outputs, receipt = map(str, declared.output)
-        asked = engine.is_asked_for("measurements", rule_name, *outputs)
-        if not engine.decides or forced(receipt) or not all(map(os.path.exists, outputs)):
-            return inputs
-        why = asked and receipts.why_stale(Path(receipt), declared.params.recipe)
-        redo(outputs[0], why)
-        return inputs if why else {}
-
-    return unpack(input_function)
 
 
 rule simulate_claims:

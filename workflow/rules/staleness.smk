@@ -78,6 +78,22 @@ def current(rule_name):
     return checking(check)
 
 
+def on_request(rule_name, inputs):
+    """For a rule that needs large downloads. Its results are taken as given unless it is named."""
+
+    def input_function(wildcards):
+        declared = getattr(rules, rule_name)
+        *outputs, receipt = map(str, declared.output)
+        asked = engine.is_asked_for("measurements", rule_name, *outputs)
+        if not engine.decides or forced(receipt) or not all(map(os.path.exists, outputs)):
+            return inputs
+        why = asked and receipts.why_stale(Path(receipt), declared.params.recipe)
+        redo(outputs[0], why)
+        return inputs if why else {}
+
+    return unpack(input_function)
+
+
 def why_tracked_is_stale(receipt, recipe):
     return FORCED if forced(receipt) else receipts.why_stale(Path(receipt), recipe)
 

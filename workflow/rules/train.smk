@@ -12,20 +12,6 @@ is_ytmm = study.audio.source == "released" or (
 )
 
 
-def own_files():
-    """The model records these, so that `predict` can tell when its project has moved on."""
-    files = [file for file in study.data.tables() if file != study.data.paper]
-    for run in (runs[name] for name in recommended):
-        files += [
-            file
-            for one in study.features.keys() & run.tables
-            for file in study.features[one].paths()
-        ]
-        if module := run.model.get("regressor", "").rpartition(":")[0]:
-            files += source_files(module)
-    return sorted(filter(os.path.isfile, set(files)))
-
-
 rule train:
     input:
         current("train"),

@@ -183,7 +183,9 @@ def _checks(results: Results, names: list[str]) -> Forms:
             about = {"n": own["clip_id"].nunique(), "components": parts}
             rows.append({"target": target.name, "measure": words.format(rival)} | row | about)
             cells = shown.setdefault(words.format(results.params.best.rival), {})
-            cells[target.label] = ranged(*value, 4) if value[1:] else number(value[0], 4)
+            cells[target.label] = (
+                ranged(value[0], value[1], value[2], 4) if value[1:] else number(value[0], 4)
+            )
     first = names[0], results.params.rival_of(names[0])
     parts = ". ".join(
         f"{results.runs[one].method}: {results.runs[one].components}" for one in first if one

@@ -47,7 +47,7 @@ class Tables:
         for name in sources.keys() - ready:
             noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * RATE, np.float32)
             if not np.isfinite(
-                sources[name].load()(Clip("", {0: noise / 10})).to_numpy(float)
+                sources[name].load()(Clip("", {0: noise / np.float32(10)})).to_numpy(float)
             ).all():
                 raise InputError(f"{name}: it gives NaN or infinite values for 5 s of noise")
         return {
