@@ -1,6 +1,7 @@
-"""Each family of encoders, small and with random weights, against the library's hidden states."""
+"""Each family of encoders, with random weights, against the library's hidden states."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -29,22 +30,28 @@ CLAP = {
     "depths": [1] * 4,
     "num_attention_heads": [1] * 4,
 }
-# The library's defaults are MERT-v1-95M's sizes.
-MERT = {
-    "95M": {"attention_relax": -1.0},
-    "330M": {
-        **{"hidden_size": 1024, "intermediate_size": 4096, "num_attention_heads": 16},
-        **{"attention_relax": 32.0, "do_stable_layer_norm": True},
-    },
+# Where each published configuration differs from the library's defaults, in what shapes the
+# network. MERT's and HuBERT's are in scripts/hf_config of yizhilll/MERT, and the large WavLM's
+# and wav2vec2's in the test assets of pytorch/audio. The defaults are data2vec-audio-base's own.
+LARGE = {
+    **{"hidden_size": 1024, "intermediate_size": 4096, "num_attention_heads": 16},
+    **{"num_hidden_layers": 24, "do_stable_layer_norm": True},
 }
+MERT = {"95M": {}, "330M": LARGE | {"attention_relax": 32.0}}
+PUBLISHED = {
+    "hubert-base-ls960": (hf.HubertModel, {}),
+    "data2vec-audio-base": (hf.Data2VecAudioModel, {}),
+    "wavlm-large": (hf.WavLMModel, LARGE | {"feat_extract_norm": "layer"}),
+    "wav2vec2-large-lv60": (
+        hf.Wav2Vec2ForCTC,
+        LARGE | {"feat_extract_norm": "layer", "conv_bias": True},
+    ),
+}
+# The layers are all alike, so two stand for the rest unless this is set.
+DEPTH = {} if os.environ.get("MEMORABILITY_ALL_LAYERS") else {"num_hidden_layers": 2}
 FAMILIES = {
     "wav2vec2": lambda: hf.Wav2Vec2ForCTC(hf.Wav2Vec2Config(**WAVE)),
-    "large wav2vec2": lambda: hf.Wav2Vec2Model(
-        hf.Wav2Vec2Config(**WAVE, do_stable_layer_norm=True, feat_extract_norm="layer")
-    ),
     "hubert": lambda: hf.HubertModel(hf.HubertConfig(**WAVE)),
-    "wavlm": lambda: hf.WavLMModel(hf.WavLMConfig(**WAVE)),
-    "data2vec": lambda: hf.Data2VecAudioModel(hf.Data2VecAudioConfig(**WAVE)),
 }
 
 
@@ -95,18 +102,19 @@ def _seeded():
     torch.manual_seed(0)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
-def test_a_waveform_encoder_gives_the_librarys_hidden_states(tmp_path, family):
-    layers = hidden_states(*saved(tmp_path, FAMILIES[family]()))
-    whole, part = extract(tmp_path), extract(tmp_path, layers=2)
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_a_waveform_encoder_gives_the_librarys_hidden_states(tmp_path, name):
+    kind, published = PUBLISHED[name]
+    layers = hidden_states(*saved(tmp_path, kind(kind.config_class(**published | DEPTH))))
+    whole, part = extract(tmp_path), extract(tmp_path, layers=1)
     check(whole, layers)
-    check(part, layers[:2])
+    check(part, layers[:1])
     assert whole.attrs["weights"] == part.attrs["weights"]
 
 
 @pytest.mark.filterwarnings("ignore:At least one mel filter")
 def test_ast_pools_the_patches_that_hold_the_clip(tmp_path):
-    model = hf.ASTForAudioClassification(hf.ASTConfig(num_hidden_layers=1))
+    model = hf.ASTForAudioClassification(hf.ASTConfig(**DEPTH))
     layers = hidden_states(*saved(tmp_path, model, hf.ASTFeatureExtractor()))
     # Two leading tokens, then 12 bands of 101 steps. 49 steps lie within the clip's 498 frames.
     layers = [states[2:].reshape(12, 101, -1)[:, :49].reshape(588, -1) for states in layers]
@@ -126,7 +134,7 @@ def test_clap_gives_the_librarys_stages(tmp_path, fused):
 @pytest.mark.parametrize("size", MERT)
 def test_mert_runs_as_hubert_at_its_own_rate_and_without_its_code(tmp_path, size):
     front_end = hf.Wav2Vec2FeatureExtractor(sampling_rate=24_000, return_attention_mask=True)
-    config = hf.HubertConfig(**MERT[size], num_hidden_layers=2, deepnorm=False)
+    config = hf.HubertConfig(**MERT[size] | DEPTH, deepnorm=False)
     model, _ = saved(tmp_path, hf.HubertModel(config), front_end)
     code = {"AutoConfig": "absent.Config", "AutoModel": "absent.Model"}
     edit_config(tmp_path, model_type="mert_model", auto_map=code)
