@@ -26,7 +26,8 @@ from memorability.study.params.targets import FALSE_ALARMS
 from memorability.study.prepare import read_samples
 
 ON_BOTH = [*(f"openai/whisper-{size}" for size in ("tiny", "base", "small")), "musicnn"]
-ON_YTMM = ["laion/clap-htsat-fused", "facebook/wav2vec2-base-960h", "filters"]
+ON_BOTH += ["laion/clap-htsat-fused"]
+ON_YTMM = ["facebook/wav2vec2-base-960h", "filters"]
 # The transformer would take longer on whole tracks than all other rows together.
 OURS = ["melody", "handcrafted", "convnet", "mfcc", "chroma"]
 TIMED_CLIPS = 5

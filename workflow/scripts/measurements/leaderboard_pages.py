@@ -28,7 +28,7 @@ YTMM_PAGE = """# Encoder leaderboard: YTMM
 
 Each row is one set of features under the same Gaussian process, on the tracked folds of the {n}
 YTMM clips. [Evaluating an encoder](../../docs/encoders.md) gives the method, and the command that
-scores your own. [The second study](../../docs/second-study.md) has other clips and ratings.
+scores your own. [MUSIFEAST-17](musifeast/README.md) has other clips and ratings.
 
 ## Spearman, with its 95% interval
 
@@ -102,7 +102,7 @@ are pooled over 30 s, so familiarity may still lie behind the false alarms that 
 ## Limits
 
 - The handcrafted features have no tags here, and use {stand_ins}.
-- The transformer, CLAP and wav2vec2 are left out for their cost.
+- The transformer and wav2vec2 are left out for their cost.
 
 {files}"""
 FILES = """[scores.csv](scores.csv) has the numbers in full, with p-values and each encoder's
