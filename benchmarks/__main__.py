@@ -1,18 +1,22 @@
 """Run from the repository's root. Each row replaces its own in results/benchmarks.csv."""
 
 import argparse
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
+import torch
 
 from benchmarks import analysis, audio, commands, harness, studies
 from memorability.core.tables import write_csv
+from memorability.features.networks.device import has_bfloat16
 
 RESULTS = harness.ROOT / "results/benchmarks.csv"
+UNITS = ("s", "cpu_s", "mb")
 BENCHMARKS = {
     "cv": analysis.cross_validation,
     "clone": studies.fresh_clone,
-    "study": studies.own_study,
+    "study": studies.rated_tracks,
     "embedding": audio.embedding,
     "handcrafted": audio.handcrafted,
     "shap": analysis.shap_values,
@@ -20,18 +24,25 @@ BENCHMARKS = {
     "compare": commands.compare,
     "evaluate": commands.evaluate,
     "melody": audio.melody,
-    "tracks": studies.whole_tracks,
+    "select": commands.select,
     "hits": commands.hits,
+    "spotify": commands.spotify,
 }
 
 
 def columns(name, row):
-    baseline = np.full(2, np.nan) if row.baseline is None else row.baseline
-    found = {"name": name, "work": row.work, "against": row.against}
-    for clock, theirs, ours in zip(("", "cpu_"), baseline, row.ours, strict=True):
-        figures = {f"baseline_{clock}s": theirs, f"ours_{clock}s": ours}
-        found |= figures | {f"{clock}ratio": theirs / ours}
-    return found
+    theirs, ours = (
+        dict(zip(UNITS, chain([] if one is None else one, repeat(np.nan)), strict=False))
+        for one in (row.baseline, row.ours)
+    )
+    found = {"name": name, "work": row.work, "against": row.against, "processor": processor()}
+    for unit in UNITS:
+        found |= {f"baseline_{unit}": theirs[unit], f"ours_{unit}": ours[unit]}
+    return found | {"ratio": theirs["s"] / ours["s"], "cpu_ratio": theirs["cpu_s"] / ours["cpu_s"]}
+
+
+def processor():
+    return torch.backends.cpu.get_cpu_capability() + " with bfloat16" * has_bfloat16()
 
 
 def save(name, rows):

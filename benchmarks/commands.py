@@ -1,10 +1,29 @@
-"""Commands that users wait for, each from a cold process. These have no baseline."""
+"""Commands that users wait for, each from a cold process."""
+
+import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import harness, music
-from benchmarks.harness import Row, command
+from benchmarks.harness import Row, against_release, command
+
+SPOTIFY = (
+    "--id uri --title track --popularity target --features danceability,energy,key,loudness,mode,"
+    "speechiness,acousticness,instrumentalness,liveness,valence,tempo,duration_ms,time_signature,"
+    "chorus_hit,sections"
+)
+
+
+def _in_both(work, *words):
+    """Each side has a folder of its own to write in."""
+
+    def measure(code):
+        with harness.scratch() as folder:
+            return command(folder, *words, code=code)
+
+    return against_release(work, measure)
 
 
 def predict():
@@ -12,7 +31,7 @@ def predict():
         yield Row("--help", command(folder, "--help"))
         for work, seconds in (("one clip", 5), ("a 4-minute song", 240)):
             [file] = music.excerpts(folder, 1, seconds)
-            yield Row(f"predict, {work}", command(folder, "predict", file))
+            yield _in_both(f"predict, {work}", "predict", file)
 
 
 def compare(counts=(6, 60)):
@@ -21,6 +40,17 @@ def compare(counts=(6, 60)):
             files = music.excerpts(folder, count, 3)
             times = command(folder, "compare", *files, "--out", "page.html")
             yield Row(f"compare, {count} excerpts of 3 s, with the page", times)
+    with harness.scratch() as folder:
+        track = music.medley(folder, minutes=15)
+        yield _in_both("compare, a track of 15 minutes", "compare", track, "--out", "page.html")
+
+
+def select(counts=(24, 240)):
+    for count in counts:
+        with harness.scratch() as folder:
+            music.excerpts(folder, count, 5)
+            times = command(folder, "select", ".", f"--high={count // 4}", f"--low={count // 4}")
+            yield Row(f"select, half of {count} clips", times)
 
 
 def _noise(rows, width):
@@ -49,3 +79,8 @@ def hits(counts=(500, 5000)):
             table[:new].to_csv(folder / "new.csv")
             times = command(folder, "hits", "songs.csv", "--score", "new.csv")
             yield Row(f"hits --score, {count:,} made-up titles and {new:,} new ones", times)
+
+
+def spotify():
+    table = Path(os.environ.get("MEMORABILITY_TESTDATA", ""), "spotify-hits-2010s.csv").absolute()
+    yield _in_both("hits, 6,398 Spotify titles", "hits", table, *SPOTIFY.split())

@@ -13,9 +13,11 @@ from unittest import mock
 
 import numpy as np
 
+from tests.releases import RELEASES, unpack
+
 ROOT = Path(__file__).parents[1]
 # The commit that today's code is compared with.
-RELEASE = "2d4bb22"
+RELEASE = RELEASES[2]
 CORES = 2
 
 
@@ -24,7 +26,7 @@ class BenchmarkError(Exception):
 
 
 class Row(NamedTuple):
-    """Times are as `timed` gives them. `against` names the baseline."""
+    """Costs are as `timed` or `command` gives them. `against` names the baseline."""
 
     work: str
     ours: np.ndarray
@@ -53,17 +55,29 @@ def in_pool(work, items):
         return workers.map(work, items, 1)
 
 
-def call(line, **options):
-    done = subprocess.run(line, capture_output=True, text=True, **options)
-    if done.returncode:
-        raise BenchmarkError(done.stderr[-3000:])
+def _peak_mb(line, **options):
+    """Run a command, and give the peak memory of its largest process."""
+    with subprocess.Popen(
+        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
+    ) as run:
+        printed = run.stderr.read().decode()
+        _, status, usage = os.wait4(run.pid, 0)
+    if status:
+        raise BenchmarkError(printed[-3000:])
+    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def command(folder, *words, code=ROOT, **variables):
-    """The times of a `memorability` command from a cold process. `code` is a checkout."""
+    """The times and memory of a `memorability` command in a cold process, from a checkout."""
     line = [Path(sys.executable).with_name("memorability"), *words]
     environment = os.environ | variables | {"PYTHONPATH": str(code / "src")}
-    return timed(call, line, cwd=folder, env=environment)[0]
+    return np.append(*timed(_peak_mb, line, cwd=folder, env=environment))
+
+
+def against_release(work, measure):
+    """A row from `measure`, which takes a checkout."""
+    with release() as old:
+        return Row(work, measure(ROOT), f"commit {RELEASE}", measure(old))
 
 
 def run(folder, *targets, code=ROOT):
@@ -88,9 +102,7 @@ def ytmm_project(code=ROOT):
 def release():
     """A checkout of `RELEASE`, to run with today's libraries."""
     with scratch() as folder:
-        call(["git", "archive", "--output", folder / "code.tar", RELEASE], cwd=ROOT)
-        call(["tar", "-xf", "code.tar"], cwd=folder)
-        yield folder
+        yield unpack(RELEASE, folder)
 
 
 def check(work, error, tolerance):

@@ -1,11 +1,15 @@
-"""Music that played no part in making the models: the soundtracks of two games."""
+"""Music that played no part in making the models: two games' soundtracks, and MUSIFEAST."""
 
 from itertools import chain, zip_longest
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
 from benchmarks.harness import BenchmarkError
+from memorability.audio.decode import decode
+from memorability.core.downloads.assets import fetch
+from memorability.scoring.evaluating.musifeast import sounds
 
 FOLDERS = [Path("/usr/share/games/singularity/music"), Path("/usr/share/hyperrogue/music")]
 # Tracks may fade in and out.
@@ -24,6 +28,17 @@ def excerpts(folder, count, seconds):
         rate = soundfile.info(track).samplerate
         soundfile.write(file, *soundfile.read(track, seconds * rate, start * rate))
     return files
+
+
+def medley(folder, minutes):
+    """One long file: a minute from each track in turn."""
+    parts = [decode(file, rate=44_100) for file in excerpts(folder, minutes, 60)]
+    soundfile.write(folder / "medley.wav", np.concatenate(parts), 44_100)
+    return folder / "medley.wav"
+
+
+def musifeast(count):
+    return [fetch(one.file).absolute() for one in sounds()[:count]]
 
 
 def _starts(track, seconds):

@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import harness, music
-from benchmarks.harness import RELEASE, Row
+from benchmarks.harness import RELEASE, ROOT, Row
+
+TARGETS = [f"rating_{letter}" for letter in "abcdef"]
 
 
-def _to_the_end(project, code=harness.ROOT):
+def _to_the_end(project, code=ROOT):
     times = harness.run(project, code=code)
     if not (project / "results/model/model.safetensors").exists():
         raise harness.BenchmarkError("the run made no model")
@@ -22,43 +24,22 @@ def fresh_clone():
         yield Row("a run with nothing to do", harness.run(folder))
 
 
-def _write_manifest(files):
-    """With random scores, beside the files."""
-    scores = np.random.default_rng(0).uniform(0.2, 0.9, len(files))
-    manifest = files[0].with_name("clips.csv")
-    pd.DataFrame({"file": files, "score": scores}).to_csv(manifest, index=False)
-    return manifest
-
-
-def _new_study(files, name, *options, code=harness.ROOT):
-    manifest = _write_manifest(files)
-    harness.command(manifest.parent, "init", name, "--manifest", manifest, *options, code=code)
-    return manifest.parent / name
-
-
-def _released_features(files):
-    """Ten clips and then two more pay the same start-up, so the difference is eight clips."""
-    with harness.release() as old:
-        study = _new_study(files[:10], "old", code=old)
-        ten = harness.run(study, "features", code=old)
-        _write_manifest(files[:12])
-        two = harness.run(study, "features", code=old)
-    return ten + (ten - two) / 8 * (len(files) - 10)
-
-
-def own_study(clips=235):
+def _study(tracks, *options, code=ROOT):
+    """Some of MUSIFEAST's tracks of 30 s, with six random ratings each."""
     with harness.scratch() as folder:
-        files = music.excerpts(folder, clips, 5)
-        yield Row(
-            f"an own study of {clips} clips, from files to a model",
-            _to_the_end(_new_study(files, "new")),
-            f"commit {RELEASE}, its features alone, scaled from 12 clips",
-            _released_features(files),
-        )
+        table = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (tracks, len(TARGETS))))
+        table = table.set_axis(TARGETS, axis=1).assign(file=music.musifeast(tracks))
+        table.to_csv(folder / "clips.csv", index=False)
+        words = ["--manifest", "clips.csv", *(f"--target={name}" for name in TARGETS), *options]
+        harness.command(folder, "init", "study", *words, code=code)
+        return _to_the_end(folder / "study", code)
 
 
-def whole_tracks(tracks=10, lengths_s=(6, 60)):
-    for seconds in lengths_s:
-        with harness.scratch() as folder:
-            study = _new_study(music.excerpts(folder, tracks, seconds), "study", "--whole-tracks")
-            yield Row(f"a study of {tracks} whole tracks of {seconds} s", _to_the_end(study))
+def rated_tracks(tracks=35):
+    """Each side makes what it makes by default. The release's default had the paper's recipe."""
+    work, against = "a study of {} tracks of 30 s with six targets".format, f"commit {RELEASE}"
+    with harness.release() as old:
+        baseline = _study(tracks, code=old)
+    yield Row(work(tracks), _study(tracks), against, baseline)
+    yield Row(f"{work(tracks)}, light", _study(tracks, "--preset=light"), against, baseline)
+    yield Row(f"{work(10 * tracks)}, light", _study(10 * tracks, "--preset=light"))

@@ -5,15 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 from contextlib import chdir
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import soundfile
 from needs import need
+from releases import RELEASES, unpack
 
 from memorability.core import receipts
 from memorability.features.extraction import recipes
@@ -21,7 +20,6 @@ from memorability.study.inputs import study_entries
 from memorability.study.params.load import REMOVE, load_params, update_params
 
 ROOT = Path(__file__).parents[1]
-RELEASES = {1: "2d4bb22", 2: "8ab53ed"}
 PACKAGE = ["Snakefile", "src", "workflow", "results/short_audio.csv"]
 _IN_A_CLONE = "params.yaml dvc.yaml .dvcignore .gitignore data profiles results/features"
 
@@ -133,17 +131,10 @@ def take_features_as_current(folder):
 def unpack_release(number, folder, *paths):
     """The release that first wrote this format of every stored file, or some of its paths."""
     need(program="git")
-    command = ["git", "archive", RELEASES[number], *paths]
-    packed = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
-    if packed.returncode:
-        need(program=f"a clone that holds commit {RELEASES[number]}")
-    with tarfile.open(fileobj=BytesIO(packed.stdout)) as archive:
-        archive.extractall(folder, filter="data")
-    # They were written for PyAV 18, and this environment has a later one.
-    for file in folder.glob("src/memorability/audio/*.py"):
-        text = file.read_text().replace('"r", kind, options,', '"r", format=kind, options=options,')
-        file.write_text(re.sub(r',\s*metadata_errors="\w+"', "", text))
-    return folder
+    try:
+        return unpack(RELEASES[number], folder, *paths)
+    except subprocess.CalledProcessError:
+        return need(program=f"a clone that holds commit {RELEASES[number]}")
 
 
 def synthetic_study(folder, count):
