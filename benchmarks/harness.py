@@ -71,6 +71,7 @@ def command(folder, *words, code=ROOT, **variables):
     """The times and memory of a `memorability` command in a cold process, from a checkout."""
     line = [Path(sys.executable).with_name("memorability"), *words]
     environment = os.environ | variables | {"PYTHONPATH": str(code / "src")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     return np.append(*timed(_peak_mb, line, cwd=folder, env=environment))
 
 

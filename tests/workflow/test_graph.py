@@ -170,6 +170,10 @@ def test_code_and_checksums_outside_an_extractor_make_its_table_stale(
     assert stale(printed)[f"results/features/{table}.parquet"] == f"its {why} changed"
 
 
+def test_forcing_all_reaches_the_tracked_results(folder):
+    assert {"acquire", "merge mfcc", "mood"} <= jobs(sh(folder, "snakemake -n --forceall features"))
+
+
 def test_a_reworded_error_makes_nothing_stale(folder):
     edit(folder / "src/memorability/audio/decode.py", "it is not readable audio", "it is no sound")
     assert "Nothing to be done" in sh(folder, "snakemake --dry-run features")

@@ -53,7 +53,9 @@ def project_pipeline() -> dict:
         "always_changed": True,
         "outs": [{FINGERPRINT: {"cache": False}}],
     }
-    return pipeline | {"stages": {"fingerprint": fingerprint} | pipeline["stages"]}
+    stages = {"fingerprint": fingerprint} | pipeline["stages"]
+    # The repository's plots name figures and experiments that a study may lack.
+    return {"stages": stages, "plots": ["results/figures"]}
 
 
 def named_files(params: Params) -> list[str]:
