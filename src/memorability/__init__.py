@@ -10,9 +10,9 @@ from memorability.core.platforms import require_supported
 
 if TYPE_CHECKING:
     from memorability.scoring.api import predict
-    from memorability.scoring.comparing.results import Comparison
+    from memorability.scoring.comparing.verdict import Comparison
     from memorability.scoring.evaluating.api import evaluate
-    from memorability.scoring.loading import AnyPath
+    from memorability.scoring.model_file import AnyPath
 
 __all__ = ["compare", "evaluate", "predict"]
 _PACKAGES = {"evaluate": "scoring.evaluating", "predict": "scoring"}

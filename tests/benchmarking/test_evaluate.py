@@ -1,7 +1,6 @@
 """`memorability evaluate`, as a researcher runs it in a folder of her own."""
 
 import json
-import sys
 
 import numpy as np
 import pandas as pd
@@ -29,16 +28,6 @@ def get_scene_embeddings(audio, model):
         calls.write(".")
     return audio.diff().unfold(1, model.hop, model.hop).std(dim=2)[:, :4].reshape(-1, 2, 2)
 """
-
-
-@pytest.fixture(autouse=True)
-def _own_folder(tmp_path):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path)
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
-        patch.setattr(sys, "path", [*sys.path])
-        yield
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """`evaluate --study`, on MUSIFEAST-17 and on a user's own project."""
 
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +18,6 @@ from memorability.scoring.evaluating import musifeast
 from memorability.scoring.evaluating.study import Study
 
 KEYS = ["clip_id", "repeat", "fold"]
-
-
-@pytest.fixture(autouse=True)
-def _own_folder(tmp_path):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(tmp_path)
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
-        patch.setattr(sys, "path", [*sys.path])
-        yield
 
 
 @pytest.fixture

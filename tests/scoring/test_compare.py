@@ -21,9 +21,14 @@ from memorability.audio.format import RATE
 from memorability.errors import AudioError, InputError
 from memorability.scoring.comparing import api, output, verdict
 from memorability.scoring.comparing.page import steps
-from memorability.scoring.comparing.results import Teaser
-from memorability.scoring.comparing.teasers import LEAD_S, _beat_frames, starts
-from memorability.scoring.loading import load_model
+from memorability.scoring.comparing.teasers import (
+    LEAD_S,
+    Teaser,
+    _beat_frames,
+    save_teasers,
+    starts,
+)
+from memorability.scoring.model_file import load_model
 from memorability.scoring.results import Reason, Window
 
 AWKWARD = "<img src=x onerror=alert(1)> & {{ 7 }}"
@@ -58,7 +63,7 @@ def test_logos_and_tracks_are_ranked_apart_and_unfit_audio_is_not(made):
     [predicted] = memorability.predict(folder / "jazz.wav")
     assert named(comparison, "jazz.wav").value == predicted.recognition
     assert "compared apart" in comparison.verdict and "cannot judge hum" in comparison.verdict
-    text = output.as_text(comparison, load_model().ranking(), [folder])
+    text = output.as_text(comparison, [folder])
     assert f"memorability game serve {folder} --test" in text and "Teaser 1: 0:" in text
     assert f"hum: not ranked.\n      It has: {hum.traits[0]}" in text
 
@@ -87,10 +92,10 @@ def test_the_timeline_shows_each_teasers_own_value_and_skips_silence(made):
 
 def test_names_are_short_and_distinct_or_else_the_designers():
     paths = [Path(one) for one in ("a/logo.wav", "b/logo.wav", "b/end.wav", "b/end.mp3", "x_1.wav")]
-    names = verdict.display_names(paths, {"x_1": "Sunrise", "a/logo.wav": "Old"})
+    names = api.display_names(paths, {"x_1": "Sunrise", "a/logo.wav": "Old"})
     assert list(names.values()) == ["Old", "b/logo", "end.wav", "end.mp3", "Sunrise"]
     with pytest.raises(InputError, match="'logo' fits 2"):
-        verdict.display_names(paths, {"logo": "Old"})
+        api.display_names(paths, {"logo": "Old"})
 
 
 def test_beats_are_tracked_in_parts_as_librosa_tracks_them_whole(song):
@@ -155,7 +160,7 @@ def test_no_file_of_the_users_is_written_over(made, tmp_path):
     teaser, errors = named(made[1], "track.wav").teasers[0], []
     edited = tmp_path / Path(teaser.saved_as).name
     edited.write_text("edited")
-    api._saved([teaser], made[0] / "track.wav", tmp_path / "track.wav", errors.append)
+    save_teasers([teaser], made[0] / "track.wav", tmp_path / "track.wav", errors.append)
     assert edited.read_text() == "edited" and "another file has that name" in str(errors[0])
 
 

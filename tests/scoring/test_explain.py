@@ -10,8 +10,8 @@ from memorability.audio.format import RATE
 from memorability.core.downloads.hub import model_folder
 from memorability.melody.descriptors import describe
 from memorability.melody.glossary import DESCRIPTORS
-from memorability.scoring import wording
-from memorability.scoring.loading import load_model
+from memorability.scoring.model_file import load_model
+from memorability.scoring.output import NOT_ADVICE
 
 
 def explained(tmp_path, samples):
@@ -60,5 +60,5 @@ def test_explaining_writes_nothing_under_home(song, tmp_path, assets):
         assets=assets,
     )
     assert "Traits that go with its recognition" in printed
-    assert wording.NOT_ADVICE in " ".join(printed.split())
+    assert NOT_ADVICE in " ".join(printed.split())
     assert "The named traits account for" in " ".join(printed.split())

@@ -26,8 +26,7 @@ from memorability.models.evaluation.checks import coverage_of
 from memorability.models.evaluation.crossval import cross_validate
 from memorability.models.evaluation.folds import assign_folds
 from memorability.scoring import output
-from memorability.scoring.loading import MODEL, load_model
-from memorability.scoring.model_file import save_model
+from memorability.scoring.model_file import MODEL, load_model, save_model
 from memorability.scoring.scorer import Scorer
 from memorability.scoring.timeline import timeline
 from memorability.stages.models import dataset_of
@@ -196,8 +195,8 @@ def test_an_encoder_of_a_higher_rate_hears_the_band_that_it_was_trained_on(tmp_p
     trained(tmp_path, monkeypatch, {})
     model, heard = load_model(tmp_path), []
     scorer = Scorer(replace(model, tables={"melody": replace(model.tables["melody"], rate=48_000)}))
-    melody = scorer.extractors.loaded["melody"]
-    scorer.extractors.loaded["melody"] = lambda clip: heard.append(clip) or melody(clip)
+    melody = scorer.extractors["melody"]
+    scorer.extractors["melody"] = lambda clip: heard.append(clip) or melody(clip)
     sound = tone(15_000, 2, rate=48_000) + tone(440, 2, rate=48_000, peak=0.1)
     scorer.score(saved(tmp_path / "a.wav", sound, 48_000))
     assert strongest_hz(heard[0].samples, rate=heard[0].rate) == pytest.approx(15_000, abs=5)

@@ -19,11 +19,11 @@ from signals import encode, tone, tune
 import memorability
 from memorability.audio import windows
 from memorability.audio.format import RATE
-from memorability.cli import predict as command
+from memorability.cli import scoring as command
 from memorability.errors import AssetError, AudioError
 from memorability.models.evaluation.dataset import load_dataset
 from memorability.scoring import output
-from memorability.scoring.loading import load_model
+from memorability.scoring.model_file import load_model
 from memorability.scoring.scorer import Scorer
 from memorability.scoring.timeline import timeline
 
@@ -148,10 +148,10 @@ def test_an_interrupted_batch_prints_what_it_finished(song, tmp_path, monkeypatc
     files = [saved(tmp_path / name, song[: 2 * RATE]) for name in ("a.wav", "b.wav")]
     score = Scorer.score
 
-    def interrupted(self, path, **options):
+    def interrupted(self, path, *options):
         if path == files[1]:
             raise KeyboardInterrupt
-        return score(self, path, **options)
+        return score(self, path, *options)
 
     monkeypatch.setattr(Scorer, "score", interrupted)
     with pytest.raises(KeyboardInterrupt):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from memorability.scoring.unlike import Surroundings
+from memorability.scoring.model import Surroundings
 
 WIDTH = 200
 SPANS = np.array([[0, WIDTH // 2], [WIDTH // 2, WIDTH]])

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from memorability.cli import compare, evaluate, game, hits, predict, project
+from memorability.cli import game, hits, project, scoring
 from memorability.errors import MemorabilityError
 
 app = typer.Typer(
@@ -16,10 +16,10 @@ app = typer.Typer(
 )
 
 
-app.command()(predict.predict)
-app.command()(compare.compare)
-app.command()(predict.select)
-app.command()(evaluate.evaluate)
+app.command()(scoring.predict)
+app.command()(scoring.compare)
+app.command()(scoring.select)
+app.command()(scoring.evaluate)
 app.command()(project.init)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
     project.run

@@ -6,20 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from memorability.audio.decode import audio_files
 from memorability.audio.format import CLIP_SECONDS
 from memorability.core.files import digest
-from memorability.core.guard import Guard
 from memorability.core.progress import progress
 from memorability.errors import AudioError, InputError
 from memorability.scoring.explain import Explainer
-from memorability.scoring.loading import AnyPath, load_model
 from memorability.scoring.model import Model
+from memorability.scoring.model_file import AnyPath, load_model
 from memorability.scoring.results import Score
 from memorability.scoring.scorer import Scorer
-from memorability.study.params.targets import Target
 
 OnError = Callable[[InputError], None]
 SHORTEST_HOP_S = 0.5
@@ -58,9 +55,7 @@ def predict(
         for path in progress(paths, "files"):
             explainer = Explainer(scorer, predictor)
             try:
-                result = scorer.score(
-                    path, hop_s=hop_s, listener=explainer.listen if explain else None
-                )
+                result = scorer.score(path, hop_s, explainer.listen if explain else None)
             except AudioError as error:
                 report(error)
                 continue
@@ -69,7 +64,9 @@ def predict(
             results.append(result)
             on_result(result)
             if plot is not None:
-                _plot(result, predictor.target, Path(plot) / plot_names[path], report)
+                from memorability.scoring.timeline import save_timeline
+
+                save_timeline(result, predictor.target, Path(plot) / plot_names[path], report)
     return results
 
 
@@ -103,18 +100,3 @@ def distinct_names(paths: list[Path]) -> dict[Path, str]:
         else f"{path.name}.{digest(path)[:6]}"
         for path in paths
     }
-
-
-def _plot(result: Score, target: Target, stem: Path, report: OnError) -> None:
-    from memorability.core.style import save_figure
-    from memorability.scoring.timeline import timeline
-
-    try:
-        guard = Guard(stem.parent, ".plots.json")
-        earlier = {name: stem.parent / name for name in guard.written if guard.is_ours(name)}
-        with TemporaryDirectory() as scratch:
-            save_figure(lambda: timeline(result, target), Path(scratch, "plot"), [".png"])
-            guard.publish(earlier | {f"{stem.name}.png": Path(scratch, "plot.png")})
-    except (OSError, InputError) as error:
-        cause = str(error).replace("--out", "--plot")
-        report(InputError(f"{result.file}: its plot could not be saved ({cause})"))

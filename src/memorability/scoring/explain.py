@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from memorability.audio.clip import abridged, is_long, looped
 from memorability.audio.format import CLIP_SECONDS, RATE, Fit
+from memorability.features.extraction.base import Clip
 from memorability.melody.descriptors import describe
 from memorability.scoring.model import Predictor
-from memorability.scoring.results import Explanation, Moment, Score, best_apart, counted_windows
+from memorability.scoring.results import Explanation, Moment, Score, best_apart, counted
 from memorability.scoring.scorer import Heard, Scorer
 
 MOMENTS = 10
@@ -29,14 +30,14 @@ class Explainer:
         elif self.predictor.surrogate:
             self.described[heard.window.start_s] = np.array([*describe(heard.piece.clip).values()])
         pair = [(self.best or heard).window, heard.window]
-        if best_apart(pair, self.predictor.target.name, 1)[0] is heard.window:
+        if best_apart(pair, self.predictor.target.name)[0] is heard.window:
             self.best = heard
 
     def explain(self, result: Score, *, moments: bool = True) -> Explanation:
         assert self.best is not None
         features, reasons, traits = [], [], []  # type: ignore[var-annotated]
         if surrogate := self.predictor.surrogate:
-            rows = [self.described[one.start_s] for one in counted_windows(result.windows)]
+            rows = [self.described[one.start_s] for one in counted(result.windows)]
             mean = np.mean(rows, axis=0, dtype=float)
             features, reasons, traits = surrogate.explain(mean, self.best.piece.sound_s)
         baseline = float(self.predictor.reference.mean())
@@ -57,15 +58,19 @@ class Explainer:
 
     def _moments(self, heard: Heard) -> list[Moment]:
         """Leave each tenth out of the pooling. Muting it would add a gap that no music has."""
-        piece, extractors = heard.piece, self.scorer.extractors
-        turned = []
+        piece, turned = heard.piece, []
+        used = {name: self.scorer.extractors[name] for name in self.predictor.tables}
+        pooling = {name: one for name, one in used.items() if hasattr(one, "without_parts")}
+        if not pooling:
+            return []
         # An encoder treats each place its own way, the first above all, so each moment takes all.
         for turn in range(MOMENTS):
-            rows = extractors.without_parts(piece.clip, heard.origin, MOMENTS, turn / MOMENTS)
-            if not rows.keys() & self.predictor.tables.keys():
-                return []
-            x = extractors.joined(heard.rows | rows, self.predictor.tables)
-            without = self.predictor.predict(x)
+            rows = dict(heard.rows)
+            for name, extractor in pooling.items():
+                samples, rate = heard.clips[name].samples, heard.clips[name].rate
+                rotated = np.roll(samples, -round(turn / MOMENTS * len(samples)))
+                rows[name] = extractor.without_parts(Clip("", {0: rotated}, rate), MOMENTS)
+            without = self.scorer.predict(self.predictor, rows)
             # Any shorter pool looks more distinctive and scores higher, so compare like with like.
             turned.append(np.roll(without.mean() - without, turn))
         effects = np.median(turned, axis=0)

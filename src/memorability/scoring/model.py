@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from memorability.audio.format import RATE, Fit
 from memorability.errors import InputError
-from memorability.models.layer_kernels import KernelSum
+from memorability.models.layer_kernels import Block, KernelSum, distinctiveness, split_blocks
 from memorability.scoring.reasons import Surrogate
-from memorability.scoring.unlike import Surroundings
 from memorability.study.params.targets import RECOGNITION, Target
+
+_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,43 @@ class Predictor:
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """The training clips in one table's first blocks, whose columns `spans` gives.
+
+    Predictions rise with the distance from them, so past `limit` they measure only strangeness.
+    """
+
+    table: str
+    training: NDArray
+    spans: NDArray
+    limit: float = np.inf
+
+    @classmethod
+    def of(
+        cls, table: str, training: NDArray, spans: NDArray, groups: NDArray | None = None
+    ) -> "Surroundings":
+        """The limit is Tukey's fence for the clips' own distances, which odd clips cannot stretch.
+
+        Each is measured as new audio is: neither it nor its group sets the scale or is a neighbour.
+        """
+        training = training[:, : spans[-1, 1]]
+        codes = np.arange(len(training)) if groups is None else np.unique_inverse(groups)[1]
+        tests = [codes % _FOLDS == fold for fold in np.unique(codes % _FOLDS)]
+        own = [cls(table, training[~test], spans).distances(training[test]) for test in tests]
+        low, high = np.quantile(np.concatenate(own), [0.25, 0.75]).tolist()
+        return cls(table, training, spans, high + 1.5 * (high - low))
+
+    @cached_property
+    def _blocks(self) -> list[Block]:
+        return [Block(part) for part in split_blocks(self.training, self.spans)]
+
+    def distances(self, rows: NDArray) -> NDArray:
+        """Each row's distinctiveness, as the mean over the blocks."""
+        pairs = zip(self._blocks, split_blocks(rows, self.spans), strict=True)
+        return np.mean([distinctiveness(one.squared_distances(x)) for one, x in pairs], axis=0)
+
+
+@dataclass(frozen=True)
 class Model:
     """The first predictor's target is the main one. `obstacle` says why it cannot score audio."""
 
@@ -127,15 +165,11 @@ class Model:
             raise InputError(f"the model has no target {target!r}; it has {', '.join(known)}")
         return self.predictors[0] if target is None else known[target]
 
-    def only(self, predictor: Predictor) -> "Model":
-        """It may need fewer extractors, and fewer of an encoder's layers."""
-        return replace(self, predictors=[predictor])
-
     def ranking(self, target: str | None = None) -> "Model":
-        """With one target alone: by default recognition, if it has that."""
+        """With one target, by default recognition. That may need fewer extractors and layers."""
         known = [one.target.name for one in self.predictors]
         default = RECOGNITION if RECOGNITION in known else None
-        return self.only(self.predictor(target or default)) if known else self
+        return replace(self, predictors=[self.predictor(target or default)]) if known else self
 
     def depths(self) -> dict[str, int]:
         """The tables that scoring needs, and how many blocks of each."""
@@ -144,11 +178,7 @@ class Model:
             used.append((self.surroundings.table, len(self.surroundings.spans)))
         return dict(sorted(used, key=lambda pair: pair[1] or np.inf))
 
-    def code(self) -> list[str]:
-        """What of someone's own code scoring would run."""
-        entries = [table.options for table in self.tables.values()]
-        entries += [p.regressor.options for p in self.predictors if isinstance(p.regressor, Refit)]
-        keys = {"hear": "module", "own": "regressor"}
-        named = [one[keys[one["kind"]]] for one in entries if one["kind"] in keys]
-        remote = [one.get("encoder") for one in entries if one.get("trust_remote_code")]
-        return list(dict.fromkeys(map(str, named + remote)))
+    def options(self) -> list[dict[str, Any]]:
+        """The entries of params.yaml that scoring runs: its extractors and refitted regressors."""
+        refits = [one.regressor for one in self.predictors if isinstance(one.regressor, Refit)]
+        return [one.options for one in self.tables.values()] + [one.options for one in refits]

@@ -1,4 +1,4 @@
-"""A model as one safetensors file: arrays, and a JSON description. Loading runs no code.
+"""Find, read and write a model: one safetensors file of arrays and JSON. Reading runs no code.
 
 Each array is stored in strips of columns, named by their checksums. So targets share their
 training rows, and the description's own checksum covers the whole file.
@@ -6,7 +6,9 @@ training rows, and the description's own checksum covers the whole file.
 
 import hashlib
 import json
+import os
 from dataclasses import fields, is_dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,19 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from memorability.core.checksums import checksum
 from memorability.core.files import digest, replacing
 from memorability.errors import InputError
 from memorability.models.layer_kernels import KernelSum
-from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Table
+from memorability.resources import project_file
+from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Surroundings, Table
 from memorability.scoring.reasons import Surrogate
-from memorability.scoring.unlike import Surroundings
+from memorability.study.params.load import PARAMS, load_params
+from memorability.study.params.study import BEST, Params
 from memorability.study.params.targets import SCORE, Target, target_of
 
+AnyPath = str | os.PathLike[str]
+MODEL = "results/model/model.safetensors"
 FORMAT = 3
 _KEY = "memorability"
 _STRIP = 256
@@ -40,6 +47,87 @@ _PARTS_OF_FORMAT_2 = _PARTS | {
 }
 
 
+def load_model(path: AnyPath | Model | None = None, *, trust_code: bool = False) -> Model:
+    """The shipped model, a model file, or the model of a project's folder.
+
+    A model that would run someone's own code needs `trust_code`, or to be named by its project.
+    """
+    if isinstance(path, Model):
+        return path
+    named = project_file(MODEL) if path is None else Path(path)
+    params = load_params(named / PARAMS) if (named / PARAMS).is_file() else None
+    if params and BEST not in params.experiments:
+        raise InputError(f"{named / PARAMS} has no experiments.{BEST}, so the project has no model")
+    file = named / MODEL if named.is_dir() else named
+    model = _read(file)
+    if params:
+        _check_current(model, params, named)
+        model.about.places.update(_moved_encoders(model, params, named))
+    elif not trust_code and (code := _own_code(model)):
+        raise InputError(
+            f"{file} would run the code of {', '.join(code)}. If you trust that code and "
+            "this file, pass --trust-code"
+        )
+    _locate(model, file.resolve().parents[2] if file.resolve().match(MODEL) else None)
+    return model
+
+
+def settings_of(params: Params) -> dict[str, str]:
+    """A digest of each section of params.yaml, as far as it decides the recommended models."""
+    used = [params.experiments[name] for name in params.recommended]
+    wanted: dict[str, Any] = dict.fromkeys(["seed", "data", "audio", "rows", "cv"], True) | {
+        "experiments": set(params.recommended),
+        "features": {table for one in used for table in one.features},
+        "models": {one.model for one in used},
+    }
+    idle: dict[str, Any] = {"data": {"paper"}, "audio": {"cookies"}}
+    # Without defaults, so that a release which adds a key leaves a model current.
+    given = params.model_dump(include=wanted, exclude=idle, exclude_defaults=True)
+    return {section: digest(given.get(section) or None) for section in wanted}
+
+
+def _check_current(model: Model, params: Params, project: Path) -> None:
+    """A file that is gone is no change: a project can be handed on without its data."""
+    now, about = settings_of(params), model.about
+    changed = [f"{key} in {PARAMS}" for key, was in about.settings.items() if now.get(key) != was]
+    changed += [
+        name for name, was in about.files.items() if checksum(project / name) not in (was, None)
+    ]
+    if changed:
+        raise InputError(
+            f"{project / MODEL} is not the model that the project describes. It was trained from "
+            f"other {', '.join(changed)}. Run `memorability run` in the project, or give --model "
+            "that file to use it as it is"
+        )
+
+
+def _own_code(model: Model) -> list[str]:
+    keys = {"hear": "module", "own": "regressor"}
+    named = [one[keys[one["kind"]]] for one in model.options() if one["kind"] in keys]
+    remote = [one.get("encoder") for one in model.options() if one.get("trust_remote_code")]
+    return list(dict.fromkeys(map(str, named + remote)))
+
+
+def _moved_encoders(model: Model, params: Params, project: Path) -> dict[str, str]:
+    """Format 1 kept only the absolute path of an encoder's folder. Its project knows more."""
+    tables = [params.features[name] for name in params.experiments[BEST].features]
+    folders = [str(project / one.encoder) for one in tables if hasattr(one, "encoder")]
+    stored = [table.options.get("encoder", "") for table in model.tables.values()]
+    pairs = zip(stored, folders, strict=False)
+    return {old: new for old, new in pairs if Path(old).is_absolute() and not Path(old).exists()}
+
+
+def _locate(model: Model, project: Path | None) -> None:
+    """A relative path leads from the project where it is now, or else from where it was."""
+    for options, (name, place) in product(model.options(), model.about.places.items()):
+        # A Python file may be named without its suffix.
+        if project and any((project / one).exists() for one in (name, f"{name}.py")):
+            place = str(project / name)
+        for key, value in options.items():
+            if value == name or str(value).startswith(f"{name}:"):
+                options[key] = place + value.removeprefix(name)
+
+
 def save_model(model: Model, path: Path) -> None:
     strips: dict[str, NDArray] = {}
     packed = _pack(model, strips)
@@ -48,7 +136,7 @@ def save_model(model: Model, path: Path) -> None:
         scratch.write_bytes(save(strips, {_KEY: json.dumps(description)}))
 
 
-def read_model(path: Path) -> Model:
+def _read(path: Path) -> Model:
     if not path.is_file():
         raise InputError(f"{path}: there is no such model file")
     try:

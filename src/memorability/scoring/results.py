@@ -14,22 +14,23 @@ class Window:
     values: dict[str, float]
 
 
-def mostly_unusual(windows: list[Window]) -> bool:
+def is_unusual(windows: list[Window]) -> bool:
     return 2 * sum(window.unusual for window in windows) >= len(windows)
 
 
-def counted_windows(windows: list[Window]) -> list[Window]:
+def counted(windows: list[Window]) -> list[Window]:
     """Unusual windows score high for being so. They count only where the whole file is marked."""
-    return windows if mostly_unusual(windows) else [one for one in windows if not one.unusual]
+    return windows if is_unusual(windows) else [one for one in windows if not one.unusual]
 
 
-def best_apart(windows: list[Window], target: str, count: int) -> list[Window]:
-    """The highest that do not overlap. Unusual windows come last."""
+def best_apart(windows: list[Window], target: str, tie: float = 0) -> list[Window]:
+    """The three highest that do not overlap, unusual ones last. A `tie` goes to the earliest."""
     chosen: list[Window] = []
-    for window in sorted(windows, key=lambda one: (one.unusual, -one.values[target])):
-        apart = all(window.end_s <= one.start_s or one.end_s <= window.start_s for one in chosen)
-        if apart and len(chosen) < count:
-            chosen.append(window)
+    while windows and len(chosen) < 3:
+        judged = [one for one in windows if not one.unusual] or windows
+        top = max(one.values[target] for one in judged)
+        chosen.append(best := next(one for one in judged if one.values[target] >= top - tie))
+        windows = [one for one in windows if one.end_s <= best.start_s or best.end_s <= one.start_s]
     return chosen
 
 

@@ -2,89 +2,108 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from memorability.audio.format import CLIP_SECONDS, Origin
+from memorability.audio.format import CLIP_SECONDS, RATE, Origin
+from memorability.audio.full_band import full_band
 from memorability.audio.windows import Piece, pieces
-from memorability.errors import AudioError, InputError
-from memorability.features.extraction.clips import TrackMean
-from memorability.scoring.extractors import Extractors, Rows
-from memorability.scoring.model import Model, Predictor
-from memorability.scoring.results import (
-    Estimate,
-    Score,
-    Window,
-    best_apart,
-    counted_windows,
-    mostly_unusual,
-)
+from memorability.errors import AssetError, AudioError, InputError
+from memorability.features.extraction.base import KEYS, Clip
+from memorability.features.extraction.table import is_clean
+from memorability.scoring.model import Model, Predictor, Table
+from memorability.scoring.results import Estimate, Score, Window, best_apart, counted, is_unusual
+from memorability.study.params.features import SCHEMAS, OpenOptions
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION
 
-MOST_MEMORABLE = 3
+# Each table's rows for one clip. There is one row, unless its extractor has windows of its own.
+Rows = dict[str, NDArray]
 # After each small product numpy's idle threads would spin, and take the cores from the encoder.
 _one_blas_thread = partial(ThreadpoolController().wrap, limits=1, user_api="blas")
 
 
 class Heard(NamedTuple):
-    """One piece of a file, and all that the model made of it."""
+    """One piece of a file as each extractor got it, and all that the model made of it."""
 
     piece: Piece
-    origin: Origin | None
+    clips: dict[str, Clip]
     rows: Rows
     window: Window
 
 
+Listen = Callable[[Heard], None]
+
+
 class Scorer:
     def __init__(self, model: Model, encoder: str | None = None) -> None:
+        """`encoder` names a copy of the first encoder among the tables."""
         if model.surroundings is None:
             raise InputError(f"This model cannot score new audio: {model.obstacle}")
-        self.model, self.surroundings = model, model.surroundings
-        self.extractors = Extractors(model, encoder)
+        self.model, self.surroundings, depths = model, model.surroundings, model.depths()
+        used = [name for name in model.tables if name in depths]
+        self.options = {name: _to_run(model.tables[name], depths[name]) for name in used}
+        if encoder is not None:
+            first = next((one for one in self.options.values() if "encoder" in one), None)
+            if first is None:
+                raise InputError("this model uses no encoder, so --encoder does not apply")
+            first["encoder"] = encoder
+
+    @cached_property
+    def extractors(self) -> dict[str, Any]:
+        """Loaded late, so that a bad file is refused without the wait."""
+        for folder in (Path(options.get("encoder", "")) for options in self.options.values()):
+            if folder.is_absolute() and not folder.is_dir():
+                raise AssetError(f"The encoder {folder} is not there. Name a copy with --encoder")
+        return {
+            name: SCHEMAS.get(options["kind"], OpenOptions)(**options).load()
+            for name, options in self.options.items()
+        }
 
     @_one_blas_thread()
     def hear(self, piece: Piece, origin: Origin | None = None) -> Heard:
         """With the piece's `origin`, an encoder of a higher rate hears all of its band."""
-        rows = self.extractors.rows(piece.clip, origin)
+        clips, rows = {}, {}
+        for name, extractor in self.extractors.items():
+            rate = self.model.tables[name].rate if origin else RATE
+            samples = full_band(origin, rate) if origin and rate > RATE else piece.clip
+            clips[name] = Clip("", {0: samples}, rate)
+            found = extractor(clips[name])
+            self._check_weights(name, found.attrs.get("weights"))
+            rows[name] = found[is_clean(found)].drop(columns=[*KEYS], errors="ignore").to_numpy()
         values = self._values(rows, piece.sound_s)
         # A window lies further out than the mean of many, so a model of tracks judges only that.
         unusual = self.model.about.unit == "clip" and self._is_beyond(rows)
         window = Window(piece.start_s, piece.end_s, next(iter(values.values())), unusual, values)
-        return Heard(piece, origin, rows, window)
+        return Heard(piece, clips, rows, window)
 
     @_one_blas_thread()
-    def score(
-        self,
-        path: Path,
-        *,
-        hop_s: float = CLIP_SECONDS,
-        listener: Callable[[Heard], None] | None = None,
-    ) -> Score:
-        """Each piece goes to `listener`, and is then dropped: a long file needs little memory."""
-        windows, rows = [], []
-        pools = self.model.about.unit == "track"
+    def score(self, path: Path, hop_s: float = CLIP_SECONDS, listen: Listen | None = None) -> Score:
+        """Each piece goes to `listen`, and is then dropped: a long file needs little memory."""
+        windows, rows, pools = [], [], self.model.about.unit == "track"
         for heard in self._hear_all(path, hop_s):
-            if listener:
-                listener(heard)
+            if listen:
+                listen(heard)
             windows.append(heard.window)
             rows += [heard.rows] if pools and hop_s == CLIP_SECONDS else []
         if not windows:
             raise AudioError(f"{path}: it is silent")
-        counted = counted_windows(windows)
-        sound_s = float(np.mean([one.end_s - one.start_s for one in counted]))
-        values = _mean_values(counted)
+        kept = counted(windows)
+        sound_s = float(np.mean([one.end_s - one.start_s for one in kept]))
+        values = {x: float(np.mean([one.values[x] for one in kept])) for x in kept[0].values}
         if pools:
-            track = _pooled(rows or [one.rows for one in self._hear_all(path, CLIP_SECONDS)])
-            values = self._values(track, sound_s)
-            windows = self._centred(windows, values, unusual=self._is_beyond(track))
-        unusual = mostly_unusual(windows)
+            rows = rows or [one.rows for one in self._hear_all(path, CLIP_SECONDS)]
+            track = {name: _mean([one[name] for one in rows]) for name in self.options}
+            means, values = values, self._values(track, sound_s)
+            shifts, beyond = {x: values[x] - means[x] for x in values}, self._is_beyond(track)
+            windows = [self._moved(one, shifts, unusual=beyond) for one in windows]
+        unusual = is_unusual(windows)
         targets = {
-            one.target.name: estimate(one, values[one.target.name], sound_s, ranked=not unusual)
+            one.target.name: _estimate(one, values[one.target.name], sound_s, ranked=not unusual)
             for one in self.model.predictors
         }
         name, first = next(iter(targets.items()))
@@ -101,8 +120,17 @@ class Scorer:
             unusual=unusual,
             extrapolated=unusual,
             windows=windows,
-            most_memorable=best_apart(windows, name, MOST_MEMORABLE),
+            most_memorable=best_apart(windows, name),
         )
+
+    def predict(self, predictor: Predictor, rows: Rows) -> NDArray:
+        """From tables side by side. Layers that were not run are zeros, which nothing reads."""
+        widths = {name: self.model.tables[name].width for name in predictor.tables}
+        x = np.zeros((max(len(rows[name]) for name in widths), sum(widths.values())), np.float32)
+        for name, start in zip(widths, np.cumsum([0, *widths.values()]), strict=False):
+            values = rows[name][:, : widths[name]]
+            x[:, start : start + values.shape[1]] = values
+        return predictor.predict(x)
 
     def _hear_all(self, path: Path, hop_s: float) -> Iterator[Heard]:
         about = self.model.about
@@ -110,49 +138,54 @@ class Scorer:
         for piece in pieces(path, hop_s=hop_s, engine=about.rubberband, fit=about.fit):
             yield self.hear(piece, Origin(path, *piece[:2], about.fit, about.rubberband))
 
+    def _check_weights(self, name: str, weights: str | None) -> None:
+        table = self.model.tables[name]
+        if table.weights not in (None, weights):
+            used, trained = self.options[name].get("encoder"), table.options.get("encoder")
+            advice = f"Name a copy of {trained}, as it was then, with --encoder"
+            raise AssetError(
+                f"The weights of {used or name} are not those that the model was trained on. "
+                + (advice if trained else "Restore them, or train the model again")
+            )
+
     def _values(self, rows: Rows, sound_s: float) -> dict[str, float]:
         values = {}
         for one in self.model.predictors:
-            predicted = one.predict(self.extractors.joined(rows, one.tables))
+            predicted = self.predict(one, rows)
             pooled = predicted.max() if one.pool == "max" else predicted.mean()
             values[one.target.name] = one.bounded(pooled - one.at_length(sound_s)[0])
         return values
 
     def _is_beyond(self, rows: Rows) -> bool:
-        return self.surroundings.excludes(rows[self.surroundings.table])
+        distance = self.surroundings.distances(rows[self.surroundings.table]).mean()
+        return bool(distance > self.surroundings.limit)
 
-    def _centred(
-        self, windows: list[Window], track: dict[str, float], *, unusual: bool
-    ) -> list[Window]:
-        """A model of whole tracks is biased on their parts, so these are moved to its value."""
-        means, moved = _mean_values(windows), []
-        for window in windows:
-            values = {
-                name: self.model.predictor(name).bounded(value + track[name] - means[name])
-                for name, value in window.values.items()
-            }
-            score = next(iter(values.values()))
-            moved.append(replace(window, score=score, unusual=unusual, values=values))
-        return moved
+    def _moved(self, window: Window, shifts: dict[str, float], *, unusual: bool) -> Window:
+        """A model of whole tracks is biased on their parts, so these are centred on its value."""
+        values = {x: self.model.predictor(x).bounded(window.values[x] + shifts[x]) for x in shifts}
+        return replace(window, score=next(iter(values.values())), unusual=unusual, values=values)
 
 
-def estimate(predictor: Predictor, value: float, sound_s: float, *, ranked: bool) -> Estimate:
+def _to_run(table: Table, depth: int) -> dict[str, Any]:
+    options: dict[str, Any] = {**table.options, "max_shift": 0}
+    if depth and "layers" in options:
+        options["layers"] = depth
+    if options["kind"] in ("whisper", "encoder"):
+        name = options["encoder"]
+        options["bfloat16"] = True  # where the processor has it
+        if table.revision and "@" not in name and not Path(name).is_dir():
+            options["encoder"] += f"@{table.revision}"
+    return options
+
+
+def _mean(rows: list[NDArray]) -> NDArray:
+    """Rounded as a study's table of whole tracks is."""
+    return np.mean(rows, axis=0, dtype=float).astype(rows[0].dtype)
+
+
+def _estimate(predictor: Predictor, value: float, sound_s: float, *, ranked: bool) -> Estimate:
     widening = predictor.at_length(sound_s)[1]
     reach = widening * predictor.accuracy.half_width
     low, high = predictor.bounded(value - reach), predictor.bounded(value + reach)
     percentile = round(100 * float(np.mean(predictor.reference < value)), 1) if ranked else None
     return Estimate(round(value, 4), low, high, percentile, round(widening, 2))
-
-
-def _mean_values(windows: list[Window]) -> dict[str, float]:
-    names = windows[0].values
-    return {name: float(np.mean([one.values[name] for one in windows])) for name in names}
-
-
-def _pooled(heard: list[Rows]) -> Rows:
-    """The mean of a track's rows, as its study took it."""
-    means = {name: TrackMean() for name in heard[0]}
-    for rows in heard:
-        for name, mean in means.items():
-            mean.add(pd.DataFrame(rows[name]))
-    return {name: mean.rows().to_numpy() for name, mean in means.items()}

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -59,13 +60,14 @@ def select(
         raise InputError(f"{pool}: it has {len(entries)} clips, and {high + low} were asked for")
     guard = Guard(out.parent, f".{out.name}.json")
     guard.check([out.name], [pool])
-    rows = {}
-    for index, entry in enumerate(progress(entries, "clips")):
+    rows, decoded = {}, lru_cache(maxsize=1)(decode)
+    # File by file, so that one with many excerpts is decoded once.
+    for index, entry in progress(sorted(enumerate(entries), key=lambda x: str(x[1].file)), "clips"):
         try:
-            rows[index] = _described(entry, scorer, out.parent)
+            rows[index] = _described(entry, decoded(entry.file, rate=RATE), scorer, out.parent)
         except AudioError as error:
             report(error)
-    heard = pd.DataFrame.from_dict(rows, orient="index")
+    heard = pd.DataFrame.from_dict(rows, orient="index").sort_index()
     if heard.empty:
         raise InputError(f"{pool}: none of its clips can be read")
     # The game refuses two copies of a recording.
@@ -156,10 +158,9 @@ def _read_pool(pool: Path, match: list[str]) -> tuple[list[Entry], pd.DataFrame]
     return entries, given.reset_index(drop=True)
 
 
-def _described(entry: Entry, scorer: Scorer, folder: Path) -> dict[str, Any]:
+def _described(entry: Entry, samples: Audio, scorer: Scorer, folder: Path) -> dict[str, Any]:
     """As the game will play it: stretched to 5 s and levelled. Of a song, that is its middle."""
     assert entry.file
-    samples = decode(entry.file, rate=RATE)
     start_s, end_s = entry.start_s or 0.0, entry.end_s or len(samples) * 1000 // RATE / 1000
     if end_s - start_s > LONGEST_S:
         start_s = round((start_s + end_s - CLIP_SECONDS) / 2, 2)

@@ -1,6 +1,7 @@
 """Plot a file's scores over its spectrogram."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -10,14 +11,29 @@ from numpy.typing import NDArray
 
 from memorability.audio.decode import decode_blocks
 from memorability.audio.format import RATE
+from memorability.core.guard import Guard
 from memorability.core.names import writable
-from memorability.core.style import COLOURS, new_figure
+from memorability.core.style import COLOURS, new_figure, save_figure
+from memorability.errors import InputError
+from memorability.scoring.api import OnError
+from memorability.scoring.output import highest
 from memorability.scoring.results import Score, best_apart
-from memorability.scoring.wording import highest
 from memorability.study.params.targets import Target
 
 _FRAME, _COLUMNS = 2048, 1500
 _EDGES_HZ = np.geomspace(40, RATE / 2, 161)
+
+
+def save_timeline(result: Score, target: Target, stem: Path, report: OnError) -> None:
+    try:
+        guard = Guard(stem.parent, ".plots.json")
+        earlier = {name: stem.parent / name for name in guard.written if guard.is_ours(name)}
+        with TemporaryDirectory() as scratch:
+            save_figure(lambda: timeline(result, target), Path(scratch, "plot"), [".png"])
+            guard.publish(earlier | {f"{stem.name}.png": Path(scratch, "plot.png")})
+    except (OSError, InputError) as error:
+        cause = str(error).replace("--out", "--plot")
+        report(InputError(f"{result.file}: its plot could not be saved ({cause})"))
 
 
 def timeline(result: Score, target: Target) -> Figure:
@@ -32,7 +48,7 @@ def timeline(result: Score, target: Target) -> Figure:
 
     front = back.twinx()
     front.spines["right"].set_visible(True)
-    best = best_apart(result.windows, target.name, len(result.most_memorable))
+    best = best_apart(result.windows, target.name)
     for index, window in enumerate(best if len(result.windows) > 1 and not result.unusual else []):
         label = "" if index else highest(target)
         front.axvspan(window.start_s, window.end_s, color=COLOURS[4], alpha=0.3, label=label)

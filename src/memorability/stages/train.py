@@ -18,13 +18,11 @@ from memorability.models.evaluation.chances import fit_chances
 from memorability.models.evaluation.dataset import Dataset, load_dataset
 from memorability.models.evaluation.metrics import judge, mean_scores
 from memorability.models.layer_kernels import KernelSum
-from memorability.scoring.loading import settings_of
-from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Table
-from memorability.scoring.model_file import save_model
+from memorability.scoring.model import About, Accuracy, Model, Predictor, Refit, Surroundings, Table
+from memorability.scoring.model_file import save_model, settings_of
 from memorability.scoring.reasons import Surrogate
-from memorability.scoring.unlike import Surroundings
 from memorability.stages.models import dataset_of
-from memorability.study.params.features import TableOptions
+from memorability.study.params.features import Options, TableOptions
 from memorability.study.params.runs import Run, baseline, resolve
 from memorability.study.params.study import Params
 from memorability.study.params.targets import RECOGNITION
@@ -45,21 +43,24 @@ def train(
 ) -> None:
     """`melody` and `lengths` hold one table, or none. `sources` are the user's own files."""
     runs = {name: resolve(params, name) for name in params.recommended}
+    entries = params.features | params.extractors
+    used = {name: entries[name] for run in runs.values() for name in run.tables}
     # The paper's study was stretched, but its model prepares new audio as `lengths` found best.
     fit = "natural" if lengths else params.audio.fit
     read = checksums(map(str, [*sources, labels, folds, *features]))
-    audio, places = params.audio, _places(params, runs)
+    audio, places = params.audio, _places(used, runs)
     about = About(
         params.data.name, audio.rubberband, fit, audio.unit, places, settings_of(params), read
     )
-    if obstacle := _obstacle(params, runs):
+    if obstacle := _obstacle(used, runs):
         return save_model(Model(about, {}, [], None, obstacle), model)
 
-    files, predicted, checked = _by_name(features), _by_name(predictions), _by_name(checks)
+    files, checked = {file.stem: file for file in features}, {file.stem: file for file in checks}
+    predicted = {file.stem: read_csv(file) for file in predictions}
     predictors, tables, datasets = [], {}, []
     for name, run in runs.items():
         data = dataset_of(run, [files[table] for table in run.tables], labels, folds)
-        held_out, check = read_csv(predicted[name]), read_json(checked[name])
+        held_out, check = predicted[name], read_json(checked[name])
         regressor, reference, half_width = _fitted(data, run.model, held_out, params.seed)
         groups = data.clips.set_index("clip_id")["group"]
         spearman, (sharpness, doubt) = judge(held_out, groups), fit_chances(held_out, groups)
@@ -67,7 +68,7 @@ def train(
             n_clips=len(data.y),
             spearman=spearman.value if spearman.is_told else None,
             mse=mean_scores(held_out)[1],
-            mean_mse=mean_scores(read_csv(predicted[baseline(params, run.target)]))[1],
+            mean_mse=mean_scores(predicted[baseline(params, run.target)])[1],
             coverage=check["coverage"],
             half_width=half_width or check["interval_half_width"],
             sharpness=sharpness,
@@ -89,23 +90,14 @@ def train(
         )
         datasets.append(data)
         for table, blocks in zip(run.tables, data.blocks, strict=True):
-            tables[table] = _table(files[table], _options(params, table), sum(blocks))
+            tables[table] = _table(files[table], used[table], sum(blocks))
     save_model(Model(about, tables, predictors, _surroundings(datasets[0], predictors)), model)
 
 
-def _by_name(files: list[Path]) -> dict[str, Path]:
-    return {file.stem: file for file in files}
-
-
-def _options(params: Params, table: str) -> Any:
-    return (params.features | params.extractors)[table]
-
-
-def _obstacle(params: Params, runs: dict[str, Run]) -> str | None:
+def _obstacle(used: dict[str, Options], runs: dict[str, Run]) -> str | None:
     if not all(run.tables for run in runs.values()):
         return "one of its experiments uses no features"
-    for name in (name for run in runs.values() for name in run.tables):
-        options = _options(params, name)
+    for name, options in used.items():
         if isinstance(options, TableOptions):
             source = f"the ready-made table {options.file}"
         elif getattr(options, "tags", None) == "recorded":
@@ -158,22 +150,20 @@ def _surroundings(data: Dataset, predictors: list[Predictor]) -> Surroundings:
     return Surroundings.of(table, data.x[data.clean], spans, groups[data.clip[data.clean]])
 
 
-def _table(file: Path, options: Any, width: int) -> Table:
+def _table(file: Path, options: Options, width: int) -> Table:
     about = FeatureTable.read(file).origin
     revision, weights, rate = about.get("revision"), about.get("weights"), about.get("rate", RATE)
     return Table(options.model_dump(), width, revision, weights, int(rate))
 
 
-def _places(params: Params, runs: dict[str, Run]) -> dict[str, str]:
+def _places(used: dict[str, Options], runs: dict[str, Run]) -> dict[str, str]:
     """The values among the runs' options that are relative paths, each with its absolute form."""
-    paths = []
-    for run in runs.values():
-        for options in (_options(params, table) for table in run.tables):
-            used = [Path(one) for one in options.paths() + options.hub_models()]
-            texts = [value for value in options.model_dump().values() if isinstance(value, str)]
-            paths += [text for text in texts if any(_leads_to(text, one) for one in used)]
-        module = run.model.get("regressor", "").rpartition(":")[0]
-        paths += [module] if module and source_files(module) else []
+    modules = [run.model.get("regressor", "").rpartition(":")[0] for run in runs.values()]
+    paths = [module for module in modules if module and source_files(module)]
+    for options in used.values():
+        files = [Path(one) for one in options.paths() + options.hub_models()]
+        texts = [value for value in options.model_dump().values() if isinstance(value, str)]
+        paths += [text for text in texts if any(_leads_to(text, one) for one in files)]
     return {path: str(Path(path).resolve()) for path in paths if not Path(path).is_absolute()}
 
 

@@ -11,7 +11,7 @@ from memorability.core.tables import number, ranged, read_csv, to_markdown, writ
 from memorability.models.evaluation.metrics import correlation
 from memorability.resources import project_file
 from memorability.scoring.evaluating import output
-from memorability.scoring.evaluating.results import Result, Yardstick
+from memorability.scoring.evaluating.output import Result, Yardstick
 from memorability.scoring.evaluating.study import SHIPPED
 from memorability.study.params.load import PARAMS, load_params
 from memorability.study.params.study import BEST

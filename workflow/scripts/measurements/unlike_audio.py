@@ -26,9 +26,9 @@ from memorability.audio.windows import Piece, pieces
 from memorability.core.progress import progress
 from memorability.core.tables import read_csv, write_csv
 from memorability.models.evaluation.dataset import load_dataset, read_clips
-from memorability.scoring.loading import load_model
+from memorability.scoring.model import Surroundings
+from memorability.scoring.model_file import load_model
 from memorability.scoring.scorer import Scorer
-from memorability.scoring.unlike import Surroundings
 
 SENTENCES = [
     "Our offices are closed today. Please call again tomorrow.",
@@ -49,7 +49,7 @@ def unlike_audio(
 ) -> None:
     """`features` holds the model's tables, and `music` is a folder of other recordings."""
     scorer = Scorer(load_model(model))
-    for options in scorer.extractors.options.values():
+    for options in scorer.options.values():
         options.pop("bfloat16", None)  # a tracked table must not depend on the processor
     [used] = [file for file in features if file.stem == scorer.surroundings.table]
     held_out = read_csv(predictions).query("repeat == 0").set_index("clip_id")

@@ -10,17 +10,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memorability.core.guard import write_page
 from memorability.core.names import writable
-from memorability.scoring import wording
 from memorability.scoring.comparing import output, verdict
 from memorability.scoring.comparing.recording import Recording
-from memorability.scoring.comparing.results import Candidate, Comparison, level
-from memorability.scoring.model import Model
+from memorability.scoring.comparing.verdict import Candidate, Comparison
+from memorability.scoring.output import UNUSUAL, clock
 
 _BINS, _CLIP_BARS, _TRACK_BARS = 28, 56, 140
 _MARK_STEPS_S, _MOST_MARKS, _SHORTEST_SILENCE_S = (5, 10, 15, 30, 60, 120, 300), 7, 0.5
 
 
-def write(comparison: Comparison, model: Model, path: Path, **cover: str) -> None:
+def write(comparison: Comparison, path: Path, **cover: str) -> None:
     """`cover` holds the designer's title, client and notes."""
     environment = Environment(
         loader=PackageLoader("memorability.scoring.comparing", "template"),
@@ -29,8 +28,8 @@ def write(comparison: Comparison, model: Model, path: Path, **cover: str) -> Non
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": verdict.percent, "clock": wording.clock, "share": _share}
-    predictor = model.predictor()
+    environment.filters |= {"percent": verdict.percent, "clock": clock, "share": _share}
+    predictor = comparison.model.predictor()
     shown = [*predictor.reference, *(one.value for one in comparison if one.rank)]
     scale = min(shown), max(shown) + 1e-9
     counts = np.histogram(predictor.reference, _BINS, scale)[0]
@@ -38,14 +37,12 @@ def write(comparison: Comparison, model: Model, path: Path, **cover: str) -> Non
         **{name: writable(text) for name, text in cover.items()},
         comparison=comparison,
         sounds={one.file: _sounds(one, comparison) for one in comparison},
-        model=model,
         target=predictor.target,
         scale=scale,
         crowd=(100 * counts / counts.max()).round().astype(int),
-        level=level,
         output=output,
         verdict=verdict,
-        wording=wording,
+        unusual=UNUSUAL,
     )
     write_page(path, html)
 

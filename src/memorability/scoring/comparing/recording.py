@@ -9,13 +9,14 @@ from pathlib import Path
 import av
 import numpy as np
 import soundfile
+import soxr
 
 from memorability.audio.samples import Audio
 from memorability.audio.track import opened, played_frames
 
 _FADE_IN_S, _FADE_OUT_S = 0.01, 0.25
-# These levels give 80 kbit/s a channel.
-_MP3_RATE, _MP3_LEVELS = 44_100, {"mono": 0.83, "stereo": 0.55}
+# These levels give 80 kbit/s for each of one or two channels.
+_MP3_RATE, _MP3_LEVELS = 44_100, {1: 0.83, 2: 0.55}
 
 
 @dataclass(frozen=True)
@@ -64,27 +65,14 @@ class Recording:
 
     def mp3(self) -> bytes:
         """Through libsndfile, since PyAV 19's encoder overflows at the end of a stereo sound."""
-        file, layout = io.BytesIO(), _layout(self.channels)
-        converter = av.AudioResampler("flt", layout, _MP3_RATE)
+        file, resampler = io.BytesIO(), soxr.ResampleStream(self.rate, _MP3_RATE, self.channels)
+        quality = {"compression_level": _MP3_LEVELS[self.channels], "bitrate_mode": "CONSTANT"}
         with soundfile.SoundFile(
-            file,
-            "w",
-            _MP3_RATE,
-            self.channels,
-            format="MP3",
-            compression_level=_MP3_LEVELS[layout],
-            bitrate_mode="CONSTANT",
-        ) as encoder:
-            for frame in chain(self._frames(layout), [None]):
-                for one in converter.resample(frame):
-                    encoder.write(one.to_ndarray().reshape(-1, self.channels))
+            file, "w", _MP3_RATE, self.channels, format="MP3", **quality
+        ) as mp3:
+            for at, block in self._placed():
+                mp3.write(resampler.resample_chunk(block, last=at + len(block) == self.length))
         return file.getvalue()
-
-    def _frames(self, layout: str) -> Iterator[av.AudioFrame]:
-        for at, block in self._placed():
-            frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
-            frame.sample_rate, frame.pts = self.rate, at
-            yield frame
 
     def _placed(self) -> Iterator[tuple[int, Audio]]:
         at = 0
@@ -105,11 +93,8 @@ def _decoded(path: Path) -> Iterator[tuple[Audio, int]]:
             rate, channels = rate or own_rate, channels or min(2, own_channels)
             yield np.zeros((round(silent_s * rate) - silent, channels), np.float32), rate
             silent = round(silent_s * rate)
-            converter = av.AudioResampler("flt", _layout(channels), rate, frame_size=2**15)
+            layout = "mono" if channels == 1 else "stereo"
+            converter = av.AudioResampler("flt", layout, rate, frame_size=2**15)
             for frame in chain((frame for _, frame in run), [None]):
                 for one in converter.resample(frame):
                     yield np.asarray(one.to_ndarray(), np.float32).reshape(-1, channels), rate
-
-
-def _layout(channels: int) -> str:
-    return "mono" if channels == 1 else "stereo"

@@ -1,10 +1,11 @@
-"""Find a track's best 5 s that start on a beat.
+"""Find a track's best 5 s that start on a beat, and save them.
 
 A window's score moves when its start does, so the starts are tied to the sound itself and to no
 grid: each is the very sample at which the level rises most around a tracked beat.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,17 @@ from memorability.audio import clip
 from memorability.audio.format import CLIP_SECONDS, RATE, Origin
 from memorability.audio.samples import Audio
 from memorability.audio.windows import Piece
+from memorability.core.files import replacing
 from memorability.core.progress import progress
+from memorability.errors import InputError
 from memorability.models.evaluation.chances import chance_above
-from memorability.scoring.comparing.results import CLEAR, Teaser
-from memorability.scoring.results import Window
+from memorability.scoring.api import OnError
+from memorability.scoring.comparing.recording import Recording
+from memorability.scoring.results import best_apart
 from memorability.scoring.scorer import Scorer
 
-COUNT = 3
+# A lead is clear if listeners would agree with it at least this often.
+CLEAR = 0.7
 # A teaser starts this much before its beat, so that the fade leaves the attack whole.
 LEAD_S = 0.015
 _LENGTH = CLIP_SECONDS * RATE
@@ -33,26 +38,52 @@ _NEAR, _AS_STRONG = RATE, 0.9
 _TIE = 0.015
 
 
-def teasers(path: Path, samples: Audio, scorer: Scorer, shift: float) -> list[Teaser]:
+@dataclass
+class Teaser:
+    """`as_good` marks a runner-up over which the first teaser has no clear lead."""
+
+    start_s: float
+    end_s: float
+    value: float
+    as_good: bool
+    saved_as: str | None = None
+
+
+def find_teasers(path: Path, samples: Audio, scorer: Scorer, shift: float) -> list[Teaser]:
     """Best first, by the scorer's first target. They do not overlap, and none is unusual."""
-    about, accuracy = scorer.model.about, scorer.model.predictor().accuracy
-    windows = []
+    about, predictor, windows = scorer.model.about, scorer.model.predictor(), []
     for start in progress(starts(samples), "teasers"):
         excerpt = samples[start : start + _LENGTH]
         first, last = clip.kept_span(excerpt, "natural")
         if last - first > 0.9 * _LENGTH and not clip.is_silent(excerpt):
             fitted = clip.prepare(excerpt, name="", engine=about.rubberband, fit=about.fit)
-            start_s = round(start / RATE, 3)
-            times = start_s, start_s + CLIP_SECONDS
+            times = round(start / RATE, 3), round(start / RATE + CLIP_SECONDS, 3)
             origin = Origin(path, *times, about.fit, about.rubberband)
             windows.append(scorer.hear(Piece(*times, fitted), origin).window)
-    chosen = _best([one for one in windows if not one.unusual], _TIE * accuracy.half_width)
-    values = np.array([scorer.model.predictor().bounded(one.score + shift) for one in chosen])
+    judged, accuracy = [one for one in windows if not one.unusual], predictor.accuracy
+    chosen = best_apart(judged, predictor.target.name, _TIE * accuracy.half_width)
+    values = np.array([predictor.bounded(one.score + shift) for one in chosen])
     leads = chance_above(values[:1] - values, accuracy.sharpness, doubt=accuracy.doubt)
     return [
-        Teaser(one.start_s, round(one.end_s, 3), float(values[index]), bool(index and lead < CLEAR))
-        for index, (one, lead) in enumerate(zip(chosen, leads, strict=True))
+        Teaser(one.start_s, one.end_s, float(values[index]), bool(index and leads[index] < CLEAR))
+        for index, one in enumerate(chosen)
     ]
+
+
+def save_teasers(teasers: list[Teaser], path: Path, stem: Path, report: OnError) -> None:
+    """A file that is there already stays as it is."""
+    recording = Recording.read(path)
+    for number, teaser in enumerate(teasers, 1):
+        file = stem.with_name(f"{stem.name} teaser {number} at {teaser.start_s:.1f} s.wav")
+        content = recording.faded(teaser.start_s, teaser.end_s).wav()
+        try:
+            if file.exists() and file.read_bytes() != content:
+                raise FileExistsError(0, "another file has that name")
+            with replacing(file) as scratch:
+                scratch.write_bytes(content)
+            teaser.saved_as = str(file)
+        except OSError as error:
+            report(InputError(f"{file}: the teaser could not be saved ({error.strerror})"))
 
 
 def starts(samples: Audio) -> list[int]:
@@ -109,13 +140,3 @@ def _rises(samples: Audio) -> Audio:
         levels = np.sqrt((energy[span:] - energy[:-span]) / span).astype(np.float32)
         rises.append(levels[span:] - levels[:-span])
     return np.pad(np.concatenate(rises), (span, span - 1))
-
-
-def _best(windows: list[Window], tie: float) -> list[Window]:
-    chosen: list[Window] = []
-    while windows and len(chosen) < COUNT:
-        top = max(one.score for one in windows)
-        best = next(one for one in windows if one.score >= top - tie)
-        chosen.append(best)
-        windows = [one for one in windows if abs(one.start_s - best.start_s) >= CLIP_SECONDS]
-    return chosen

@@ -1,16 +1,16 @@
-"""A comparison in words that a client can read."""
+"""What `compare` returns, and the words for it that a client can read.
+
+docs/compare.md describes each field.
+"""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass, field
 
-from memorability.core.names import writable
-from memorability.errors import InputError
-from memorability.scoring.comparing.results import Candidate, Comparison, Teaser, level
+from memorability.scoring.comparing.teasers import CLEAR, Teaser
 from memorability.scoring.model import Model
-from memorability.scoring.wording import clock, printable
-from memorability.study.measures.listeners import MORE_LISTENERS, ListenerTest
+from memorability.scoring.output import clock
+from memorability.scoring.results import Reason, Window
+from memorability.study.measures.listeners import MORE_LISTENERS, ListenerTest, Recognition
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE, Target
 
 NOT_ADVICE = "Traits are no advice: changing one can move a sound either way."
@@ -19,36 +19,86 @@ _ERRED = "the share who think that they have heard a sound before, when they hav
 MEANINGS = {SCORE: _KNEW, FALSE_ALARMS: _ERRED, RECOGNITION: f"{_KNEW}, less {_ERRED}"}
 
 
-def short_names(files: Iterable[str]) -> dict[str, str]:
-    """Each file's name, with only as much of its folders and ending as tells it from the others."""
-    parts = {file: Path(file).parts for file in files}
-    choices = [
-        {
-            file: "/".join([*own[-depth:-1], getattr(Path(file), part)])
-            for file, own in parts.items()
-        }
-        for depth in range(1, 1 + max(map(len, parts.values()), default=0))
-        for part in ("stem", "name")
-    ]
-    names: dict[str, str] = {}
-    for tails in reversed(choices):
-        counts = Counter(tails.values())
-        names |= {file: tail for file, tail in tails.items() if counts[tail] == 1}
-    return {file: printable(writable(names.get(file, file))) for file in parts}
+@dataclass(kw_only=True)
+class Candidate:
+    """Rank and chances are the model's, among sounds of one kind. An `unusual` one has none."""
+
+    file: str
+    name: str
+    is_track: bool
+    rank: int | None = None
+    p_best: float | None = None
+    p_beats: dict[str, float] = field(default_factory=dict)
+    target: str
+    value: float
+    low: float
+    high: float
+    percentile: float | None
+    unusual: bool
+    extrapolated: bool
+    reasons: list[Reason]
+    traits: list[str]
+    accounts_for: float | None
+    windows: list[Window]
+    teasers: list[Teaser] = field(default_factory=list)
+    listeners: Recognition | None = None
 
 
-def display_names(paths: Sequence[Path], chosen: Mapping[str, str]) -> dict[str, str]:
-    names = short_names(map(str, paths))
-    for key, name in chosen.items():
-        meant = [one for one in paths if one.resolve() == Path(key).resolve()]
-        meant = meant or [one for one in paths if key in (one.name, one.stem)]
-        if len(meant) != 1 or not name.strip():
-            raise InputError(
-                f"--name takes FILE=NAME for one of the files, and {key!r} fits {len(meant)}"
-                + ", with no name" * (not name.strip())
+class Comparison(list[Candidate]):
+    """The candidates, best first, with the verdict on them in a headline and a paragraph."""
+
+    model: Model
+    headline = ""
+    verdict = ""
+    test: ListenerTest | None = None
+
+    @property
+    def tested(self) -> list[Candidate]:
+        return [one for one in self if one.listeners]
+
+    @property
+    def rankings(self) -> list[list[Candidate]]:
+        """The model's order of the short sounds and of the tracks. A real contest comes first."""
+        ranked = sorted((one for one in self if one.rank), key=lambda one: one.rank or 0)
+        kinds = [[one for one in ranked if one.is_track == is_track] for is_track in (False, True)]
+        return sorted(filter(None, kinds), key=lambda kind: len(kind) == 1)
+
+    @property
+    def too_close(self) -> bool:
+        if self.test:
+            return not self.test.outcome.has_winner
+        return any(len(level(ranking)) > 1 for ranking in self.rankings[:1])
+
+    @property
+    def needs_listeners(self) -> bool:
+        """Whether a listener test would answer what the model cannot."""
+        unsettled = self.too_close or any(one.unusual for one in self)
+        return unsettled and not self.test and self.model.predictor().target.is_rate
+
+    def guess(self) -> tuple[str, str]:
+        """The model's own verdict."""
+        unjudged = [one.name for one in self if one.unusual]
+        if not self.rankings:
+            these, are = ("these sounds", "They are") if len(self) > 1 else ("this sound", "It is")
+            return f"The model cannot judge {these}", (
+                f"{are} unlike the music that it learnt from, so any ranking would be a guess."
             )
-        names[str(meant[0])] = printable(writable(name.strip()))
-    return names
+        (headline, text), *others = (_of_ranking(one, self.model) for one in self.rankings)
+        first, *rivals = self.rankings[0]
+        if not rivals and any(one.unusual and one.is_track == first.is_track for one in self):
+            headline = "The model cannot rank these sounds"
+            text = f"It can judge {first.name}. {text}"
+        for other, _ in others:
+            text += f" Short sounds and whole tracks are compared apart. {other}."
+        if unjudged:
+            which = " or ".join(unjudged) if len(unjudged) < 4 else f"{len(unjudged)} of the sounds"
+            text += f" The model cannot judge {which}."
+        return headline, text
+
+
+def level(ranking: list[Candidate]) -> list[Candidate]:
+    """The first candidate, and those over which it has no clear lead."""
+    return [one for one in ranking if ranking[0].p_beats.get(one.file, 0) < CLEAR]
 
 
 def percent(chance: float) -> str:
@@ -56,14 +106,7 @@ def percent(chance: float) -> str:
     return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
 
 
-def verdict(comparison: Comparison, model: Model) -> tuple[str, str]:
-    """A headline, and the sentences that back it. Listeners outrank the model."""
-    if comparison.test:
-        return _of_listeners(comparison.test, comparison[0])
-    return guess(comparison, model)
-
-
-def _of_listeners(test: ListenerTest, first: Candidate) -> tuple[str, str]:
+def of_listeners(test: ListenerTest, first: Candidate) -> tuple[str, str]:
     outcome = test.outcome
     chance = percent(outcome.candidates[outcome.leader].p_best)
     heard = f"{test.passed} listener{'s' * (test.passed > 1)}"
@@ -90,35 +133,17 @@ def _of_listeners(test: ListenerTest, first: Candidate) -> tuple[str, str]:
     return headline, text
 
 
-def guess(comparison: Comparison, model: Model) -> tuple[str, str]:
-    """The model's own verdict."""
-    unjudged = [one.name for one in comparison if one.unusual]
-    if not comparison.rankings:
-        these, are = ("these sounds", "They are") if len(unjudged) > 1 else ("this sound", "It is")
-        return f"The model cannot judge {these}", (
-            f"{are} unlike the music that it learnt from, so any ranking would be a guess."
-        )
-    (headline, text), *others = (_of_ranking(one, model) for one in comparison.rankings)
-    first, *rivals = comparison.rankings[0]
-    if not rivals and any(one.unusual and one.is_track == first.is_track for one in comparison):
-        headline, text = "The model cannot rank these sounds", f"It can judge {first.name}. {text}"
-    for other, _ in others:
-        text += f" Short sounds and whole tracks are compared apart. {other}."
-    if unjudged:
-        which = " or ".join(unjudged) if len(unjudged) < 4 else f"{len(unjudged)} of the sounds"
-        text += f" The model cannot judge {which}."
-    return headline, text
-
-
 def _of_ranking(ranking: list[Candidate], model: Model) -> tuple[str, str]:
     first, kind = ranking[0], "tracks" if ranking[0].is_track else "sounds"
     if len(ranking) == 1:
-        if first.teasers:
-            headline = (
-                f"The best teaser of {first.name} starts at {clock(first.teasers[0].start_s)}"
-            )
-            return headline, f"{standing(first, model)} {about_teasers(first.teasers)}".strip()
-        return f"{first.name} has no rival to be ranked against", standing(first, model)
+        standing = (
+            f"Its predicted {model.predictor().target.label} is above that of "
+            f"{first.percentile:.0f}% of the music that the model learnt from."
+        )
+        if not first.teasers:
+            return f"{first.name} has no rival to be ranked against", standing
+        headline = f"The best teaser of {first.name} starts at {clock(first.teasers[0].start_s)}"
+        return headline, f"{standing} {about_teasers(first.teasers)}".strip()
     chances = f"Its chance of coming first with listeners is {percent(first.p_best or 0)}."
     if len(ranking) > 2:
         second = ranking[1]
@@ -128,19 +153,6 @@ def _of_ranking(ranking: list[Candidate], model: Model) -> tuple[str, str]:
     who = f"the first {tied}" if tied < len(ranking) else f"these {kind}"
     return f"Too close to call{' between the tracks' * first.is_track}", (
         f"The model cannot tell {who} apart. {first.name} leads narrowly. {chances}"
-    )
-
-
-def needs_listeners(comparison: Comparison, model: Model) -> bool:
-    """Whether a listener test would answer what the model cannot."""
-    unsettled = comparison.too_close or any(one.unusual for one in comparison)
-    return unsettled and not comparison.test and model.predictor().target.is_rate
-
-
-def standing(candidate: Candidate, model: Model) -> str:
-    return (
-        f"Its predicted {model.predictor().target.label} is above that of "
-        f"{candidate.percentile:.0f}% of the music that the model learnt from."
     )
 
 
@@ -192,13 +204,4 @@ def limits(model: Model) -> str:
         f"The model learnt from listeners' answers to {accuracy.n_clips} {unit}s. {skill} It has "
         f"not been tested with listeners on other kinds of sound, or on {untested}, and it "
         f"measures {predictor.target.label} alone, not fit or success."
-    )
-
-
-def method(test: ListenerTest) -> str:
-    foils = "synthesised" if test.synthesised_foils else "other"
-    failed = f"Listeners who failed the checks of attention are left out: {test.failed}. "
-    return (
-        f"Each sound was played twice, among {foils} sounds and in a changing order. "
-        f"{failed * bool(test.failed)}The test measures memory alone, not fit or success."
     )

@@ -11,8 +11,7 @@ from memorability.audio.format import Origin
 from memorability.core.downloads.assets import fetch
 from memorability.core.guard import new_folder
 from memorability.errors import InputError
-from memorability.scoring.evaluating.output import save
-from memorability.scoring.evaluating.results import Result
+from memorability.scoring.evaluating.output import Result, save
 from memorability.scoring.evaluating.sources import parse_source
 from memorability.scoring.evaluating.study import YTMM, Study
 
@@ -42,8 +41,11 @@ def evaluate(
     with new_folder(Path(out)) if out else nullcontext() as folder, redirect_stdout(sys.stderr):
         opened = Study(study)
         targets = opened.chosen([target] if isinstance(target, str) else list(target or []))
-        tables = opened.tables.make(kinds)
-        results = [opened.score(name, tables[name], one) for name in tables for one in targets]
+        results = [
+            opened.yardstick.result(name, one, *opened.predict(name, [table], one), table.origin)
+            for name, table in opened.tables.make(kinds).items()
+            for one in targets
+        ]
         if folder:
             save(results, folder)
     return results

@@ -27,7 +27,7 @@ from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import LayerGp
 from memorability.resources import project_file
 from memorability.scoring.evaluating import musifeast
-from memorability.scoring.evaluating.results import Result, Yardstick
+from memorability.scoring.evaluating.output import Yardstick
 from memorability.scoring.evaluating.tables import Tables
 from memorability.study.inputs import study_entries
 from memorability.study.labels import study_groups, study_labels, why_unlearnable
@@ -93,10 +93,6 @@ class Study:
             if np.allclose(today["y_true"], today[target]):
                 shipped[target] = rows
         return Yardstick(self.clips.set_index("clip_id")["group"], self.ceilings, shipped)
-
-    def score(self, name: str, table: FeatureTable, target: str) -> Result:
-        predicted = self.predict(name, [table], target)
-        return self.yardstick.result(name, target, *predicted, table.origin)
 
     def predict(
         self, name: str, tables: list[FeatureTable], target: str, model: Any = None

@@ -44,23 +44,18 @@ class Tables:
             for name, options in sources.items()
             if isinstance(options, TableOptions)
         }
-        for name in sources.keys() - ready:
-            noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * RATE, np.float32)
-            if not np.isfinite(
-                sources[name].load()(Clip("", {0: noise / np.float32(10)})).to_numpy(float)
-            ).all():
-                raise InputError(f"{name}: it gives NaN or infinite values for 5 s of noise")
-        return {
-            name: ready.get(name) or self.cache(options).table(self.sounds)
-            for name, options in sources.items()
-        }
+        caches = {name: self._tried(name, sources[name]) for name in sources if name not in ready}
+        # An encoder leaves the memory with its cache, once its table is made.
+        return {name: ready.get(name) or caches.pop(name).table(self.sounds) for name in sources}
 
-    def cache(self, options: Options) -> RowCache:
-        audio, folder = self.params.audio, self.folder / "features" / options.kind
+    def _tried(self, name: str, options: Options) -> RowCache:
+        loaded, audio = options.load(), self.params.audio
+        noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * RATE, np.float32) / 10
+        if not np.isfinite(loaded(Clip("", {0: noise})).to_numpy(float)).all():
+            raise InputError(f"{name}: it gives NaN or infinite values for 5 s of noise")
+        folder = self.folder / "features" / options.kind
         fit = audio.fit if audio.unit == "track" else None
-        return extracted(
-            options, folder, engine=audio.rubberband, tracks=fit, loaded=options.load()
-        )
+        return extracted(options, folder, engine=audio.rubberband, tracks=fit, loaded=loaded)
 
     def listed(self) -> Listed:
         """The copies and tags that tie clips to one fold: from the last run, or the audio."""

@@ -1,4 +1,4 @@
-"""`memorability predict` and `memorability select`"""
+"""The commands `predict`, `compare`, `select` and `evaluate`"""
 
 import shlex
 import sys
@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+import memorability
 from memorability.errors import InputError
 
 Files = Annotated[list[Path], typer.Argument(help="Audio or video files, or folders.")]
@@ -77,6 +78,57 @@ def predict(
         raise typer.Exit(1)
 
 
+def compare(
+    files: Files,
+    out: Annotated[Path | None, typer.Option(help="Write a page to hand over, as HTML.")] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON, best first.")] = False,
+    target: Annotated[
+        str | None, typer.Option(help="What to rank by. The default is recognition.")
+    ] = None,
+    teasers: Annotated[
+        Path | None, typer.Option(help="Save each track's teasers in this folder.")
+    ] = None,
+    listeners: Annotated[
+        Path | None, typer.Option(help="The folder of a listener test, whose verdict comes first.")
+    ] = None,
+    title: Annotated[str, typer.Option(help="The page's title.")] = "",
+    client: Annotated[str, typer.Option(help="Whom the page is for.")] = "",
+    notes: Annotated[str, typer.Option(help="Your own words on the page.")] = "",
+    name: Annotated[
+        list[str] | None, typer.Option(metavar="FILE=NAME", help="What to call a file. Repeat it.")
+    ] = None,
+    model: ModelPath = None,
+    encoder: Encoder = None,
+    trust_code: TrustCode = False,
+) -> None:
+    """Rank sounds, with the chance that each is best, and propose teasers for whole tracks."""
+    from memorability.scoring.comparing.output import as_text, headline
+    from memorability.scoring.output import as_json
+
+    errors = Errors()
+    comparison = memorability.compare(
+        files,
+        target=target,
+        out=out,
+        teasers=teasers,
+        listeners=listeners,
+        title=title,
+        client=client,
+        notes=notes,
+        names=dict(one.partition("=")[::2] for one in name or []),
+        model=model,
+        encoder=encoder,
+        trust_code=trust_code,
+        on_error=errors.report,
+    )
+    if json:
+        show(as_json(comparison))
+    if comparison:
+        show((headline if json else as_text)(comparison, files), err=json)
+    if errors:
+        raise typer.Exit(1)
+
+
 def select(
     pool: Annotated[Path, typer.Argument(help="A folder of audio, or a manifest.")],
     high: Annotated[int, typer.Option(min=1, help="How many clips of high prediction.")],
@@ -107,3 +159,45 @@ def select(
     show(f"  memorability game serve {shlex.quote(str(out))} --balance set")
     if errors:
         raise typer.Exit(1)
+
+
+def evaluate(
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A hub model or its folder; a HEAR module; a CSV or parquet table with clip_id; "
+            "or a folder of .npy files.",
+        ),
+    ] = None,
+    study: Annotated[
+        str, typer.Option(metavar="NAME_OR_FOLDER", help="ytmm, musifeast or a project.")
+    ] = "ytmm",
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="One of the study's targets. Default: all."),
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Save tables, predictions and the plot in this new folder.")
+    ] = None,
+    trust_remote_code: Annotated[
+        bool, typer.Option("--trust-remote-code", help="Run the code that comes with a model.")
+    ] = False,
+    save_clips: Annotated[
+        Path | None, typer.Option(help="Save the study's clips in this new folder.")
+    ] = None,
+) -> None:
+    """Score audio encoders, or ready-made features, on a study."""
+    if not (sources or save_clips):
+        raise InputError("name a source, such as openai/whisper-base or features.csv")
+
+    from memorability.scoring.evaluating import api, output
+
+    if sources:
+        results = api.evaluate(
+            sources, study=study, target=target, out=out, trust_remote_code=trust_remote_code
+        )
+        typer.echo((output.as_json if json else output.as_text)(results))
+    if save_clips:
+        api.save_clips(save_clips, study)
