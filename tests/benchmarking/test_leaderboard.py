@@ -13,8 +13,9 @@ GIVEN = {"predictions": "predictions.csv", "layers": "layers.csv", "about": "abo
 MADE = {"scores": "scores.csv", "figure": "layers.png", "page": "README.md"}
 
 
-def test_the_leaderboard_has_the_folds_and_labels_of_evaluate(root, assets):
-    opened, rows = Study(), read_csv(root / "results/leaderboard/predictions.csv")
+@pytest.mark.parametrize(("name", "folder"), [("ytmm", ""), ("musifeast", "musifeast")])
+def test_a_leaderboard_has_the_folds_and_labels_of_evaluate(root, assets, name, folder):
+    opened, rows = Study(name), read_csv(root / "results/leaderboard" / folder / "predictions.csv")
     assert list(rows) == ["features", "target", "clip_id", "repeat", "fold", "y_true", "y_pred"]
     labels = opened.folds.merge(opened.clips).melt(list(opened.folds), var_name="target")
     joined = rows.merge(labels, "left")

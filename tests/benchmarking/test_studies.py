@@ -40,7 +40,7 @@ def test_ready_made_features_run_on_musifeast_with_no_audio(published, tmp_path)
     published["arousal"].rename("copy").to_csv("copy.csv")
     command = "evaluate copy.csv --study musifeast --target arousal --json --out paper"
     [row] = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)
-    assert row["above_ceiling"] and row["p_value"] < 0.001
+    assert row["above_ceiling"] and row["p_value"] < 0.001 and row["difference_low"] > 0
     assert "above the noise ceiling" in Path("paper/table.tex").read_text()
     assert not (tmp_path / "cache/memorability/musifeast").exists()
 

@@ -96,7 +96,8 @@ at afterwards. No clip is in both studies, so each column goes through the shipp
 all clips of one study. The figures are Spearman correlations with 95% intervals.
 
 {crossed}
-{verdict} The models catch only a part of either measure, and YTMM's clips last 5 s where these
+{verdict}
+The models catch only a part of either measure, and YTMM's clips last 5 s where these
 are pooled over 30 s, so familiarity may still lie behind the false alarms that we cannot predict.
 
 ## Limits
