@@ -9,11 +9,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memorability.errors import InputError
-from memorability.study.tables import texts
+from memorability.study.tables import reader
 from memorability.study.tables.columns import Table
 from memorability.study.tables.reader import read_table
 
-TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0\u200b\ufeff"), max_size=40)
+# A file that is full of control characters is refused as binary.
+NOT_TEXT = "".join(map(chr, [*range(9), *range(14, 32), 0x200B, 0xFEFF]))
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters=NOT_TEXT), max_size=40)
 CELL = TEXT.filter(lambda text: text == text.strip() and "\n" not in text and "\r" not in text)
 
 
@@ -55,7 +57,7 @@ def test_whatever_a_csv_writer_wrote_is_read_back(read, rows, delimiter, ending,
 def test_valid_utf8_is_never_read_as_anything_else(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "text.csv"
     path.write_bytes(text.encode())
-    assert texts._read_text(path) == text
+    assert reader._read_text(path) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -85,14 +87,14 @@ def test_one_accent_far_down_a_file_is_read_right(read, encoding):
     ],
 )
 def test_a_legacy_encoding_is_read_and_named(read, caplog, encoding, said, names):
-    texts._say_once.cache_clear()
+    reader._say_once.cache_clear()
     text = "id,artist\n" + "".join(f"clip{number},{name}\n" for number, name in enumerate(names))
     assert [row["artist"] for row in read(text.encode(encoding))] == names
     assert said in caplog.text
 
 
 def test_utf8_with_a_stray_byte_is_not_read_in_silence(read, caplog):
-    texts._say_once.cache_clear()
+    reader._say_once.cache_clear()
     read("id\nBjörk\n".encode())
     assert caplog.text == ""
     read("id\nBjörk\n".encode() + "Motörhead\n".encode("cp1252"))
@@ -138,7 +140,7 @@ def test_a_workbook_gives_the_cells_that_it_shows(tmp_path):
 def test_a_damaged_or_huge_workbook_is_refused(tmp_path, monkeypatch):
     path = tmp_path / "a.xlsx"
     openpyxl.Workbook().save(path)
-    monkeypatch.setattr(texts, "MAX_BYTES", path.stat().st_size)
+    monkeypatch.setattr(reader, "MAX_BYTES", path.stat().st_size)
     with pytest.raises(InputError, match=r"a\.xlsx: .*unpacks to more than the limit"):
         read_table(path, one_of=["id"])
     path.write_bytes(path.read_bytes()[:999])
@@ -232,11 +234,11 @@ def test_what_is_no_table_is_refused(read, content, cause):
 
 def test_the_limits_are_met_before_any_row_is_read(tmp_path):
     path = tmp_path / "sheet.csv"
-    path.write_text("id\n" + "a\n" * (texts.MAX_ROWS + 1))
+    path.write_text("id\n" + "a\n" * (reader.MAX_ROWS + 1))
     with pytest.raises(InputError, match="limit of 5,000,000 rows"):
         read_table(path, one_of=["id"])
     with path.open("wb") as file:
-        file.truncate(texts.MAX_BYTES + 1)
+        file.truncate(reader.MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit of 256 MiB"):
         read_table(path, one_of=["id"])
 

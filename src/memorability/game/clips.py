@@ -13,11 +13,10 @@ from memorability.core.tables import write_csv
 from memorability.errors import AudioError, InputError
 from memorability.game.design import CLIPS_FOLDER, FOUND_AUDIO, LISTENING_RATE, Clip
 from memorability.game.schedule import FIXED_ROLES
-from memorability.study.excerpts import excerpts_file, with_edits, write_proposals
+from memorability.study.excerpts import excerpts_file, too_long, with_edits, write_proposals
 from memorability.study.manifest import Entry, open_manifest, read_manifest
 from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
 from memorability.study.sources import locate
-from memorability.study.tables.times import too_long
 from memorability.study.tags import audio_tags
 
 MAX_CLIPS = 20_000

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from memorability.errors import InputError
-from memorability.study.excerpts import with_edits
-from memorability.study.manifest import Entry, Manifest, clip_table, open_manifest
+from memorability.study.excerpts import too_long, with_edits
+from memorability.study.manifest import ALIASES, ID_COLUMNS, Entry, Manifest, open_manifest
 from memorability.study.params.study import AudioParams, Data, Params
 from memorability.study.params.targets import SCORE
-from memorability.study.tables.times import too_long
-from memorability.study.trials import Trial, read_first_hearings, read_schedule, read_trials
+from memorability.study.tables.reader import find_header
+from memorability.study.trials import read_first_hearings, read_schedule, read_trials
 
 # Fewer leave a fold with no rank correlation worth the name.
 MIN_CLIPS_A_FOLD = 3
@@ -28,29 +28,26 @@ def study_entries(data: Data) -> list[Entry]:
 
 
 def study_trials(data: Data, entries: list[Entry]) -> pd.DataFrame:
-    if not data.trials:
-        return pd.DataFrame(columns=Trial._fields)
-    return read_trials(Path(data.trials), known={entry.clip_id for entry in entries})
+    return read_trials(Path(str(data.trials)), known={entry.clip_id for entry in entries})
 
 
 def study_first_hearings(data: Data, entries: list[Entry]) -> pd.DataFrame:
-    if not data.first_hearings:
-        return pd.DataFrame()
     known = {entry.clip_id for entry in entries}
-    return read_first_hearings(Path(data.first_hearings), known=known)
+    return read_first_hearings(Path(str(data.first_hearings)), known=known)
 
 
 def has_intervals(trials: Path) -> bool:
-    return "interval" in clip_table(trials)
+    return "interval" in find_header(trials, ID_COLUMNS, ALIASES)[0]
 
 
 def check_study(params: Params, entries: list[Entry]) -> None:
     """The checks that every run can afford. Those of `data.labels` follow when labels are made."""
-    tried = set(study_trials(params.data, entries)["clip_id"])
+    tried = set(study_trials(params.data, entries)["clip_id"] if params.data.trials else ())
     for path in [*params.data.tables(), *(one.trials for one in params.hits.datasets.values())]:
         if path and not Path(path).is_file():
             raise InputError(f"{path}: there is no such file, and params.yaml names it")
-    study_first_hearings(params.data, entries)
+    if params.data.first_hearings:
+        study_first_hearings(params.data, entries)
     if params.data.schedule:
         read_schedule(Path(params.data.schedule))
     for entry in entries:

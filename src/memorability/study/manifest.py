@@ -3,35 +3,31 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qs, urlsplit
 
 from memorability.core.names import plain_name
 from memorability.errors import InputError
+from memorability.study.excerpts import TIME_ALIASES, excerpt_times, time_columns
 from memorability.study.groups import table_relations
 from memorability.study.tables.reader import read_table
-from memorability.study.tables.times import TIME_ALIASES, Times, excerpt_times, time_columns
 
 if TYPE_CHECKING:  # the command line imports this module, and should not wait for pandas
     import pandas as pd
 
     from memorability.study.tables.columns import Table
 
-Links = dict[int, tuple[str, str]]
 MAX_CLIPS = 200_000
 ID_COLUMNS = ("clip_id", "youtube_id", "url", "file")
 ALIASES = TIME_ALIASES | {
-    "id": "clip_id",
-    "clip": "clip_id",
+    **dict.fromkeys(["id", "clip"], "clip_id"),
     **dict.fromkeys(["path", "file_path", "filepath", "audio_path", "audio_file"], "file"),
     **dict.fromkeys(["filename", "file_name", "stimulus"], "file"),
-    "link": "url",
-    "youtube_url": "url",
-    "youtube_link": "url",
-    "youtube": "youtube_id",
-    "video_id": "youtube_id",
+    **dict.fromkeys(["link", "youtube_url", "youtube_link"], "url"),
+    **dict.fromkeys(["youtube", "video_id"], "youtube_id"),
     "memorability": "score",
 }
 # A game's export says where each clip was cut from. Its files are cut already.
@@ -42,6 +38,7 @@ _RATERS = [
     for who in ("rater", "participant", "subject", "listener", "annotator", "respondent", "worker")
     for suffix in ("", "_id", "id")
 ] + ["responseid", "response_id", "prolific_pid", "user_id", "session_uuid"]
+_WATCH = "https://www.youtube.com/watch?v="
 _YOUTUBE_ID = re.compile(r"[\w-]{11}", re.ASCII)
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|means?|average|median|count|sd):?", re.IGNORECASE)
 
@@ -67,7 +64,7 @@ class Entry:
     group: str | None = None
     views: int | None = None
     country: str | None = None
-    related: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    related: Mapping[str, Sequence[str]] = field(default_factory=dict)
     cells: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
@@ -96,73 +93,64 @@ def open_manifest(
     uses = {group: "to group by", rater: "of raters"} | dict.fromkeys(ratings, "to predict")
     for name, use in uses.items():
         if name and name not in table and name != "group":
-            raise InputError(
-                f"{path}: it has no column {name} {use}, only {', '.join(table.columns)}"
-            )
+            known = ", ".join(table.columns)
+            raise InputError(f"{path}: it has no column {name} {use}, only {known}")
     rater = rater or next((name for name in _RATERS if name in table), None)
     read = {*_ALWAYS_READ, "score", "n_trials", group, rater, *ratings}
     unread = [name for name in table.columns if name not in read]
     # When each rater answered is no time of an excerpt.
     shared = [name for name in unread if not rater or table.cells[name].duplicated().mean() > 0.25]
     columns = time_columns(table, [*shared, *(name for name in unread if name in ALIASES.values())])
-    times, links = excerpt_times(table, columns), _links(table)
-    ids, repeated = _clips_of_rows(table, links, times, by_rater=bool(rater))
+    sounds = excerpt_times(table, columns).assign(url=_links(table))
+    ids, repeated = _clips_of_rows(table, sounds, by_rater=bool(rater))
     labels = table.features(ratings).assign(score=table.measures("score"))
-    answers = labels.assign(clip_id=ids, participant=table.names(rater or ""))
+    answers = labels.assign(clip_id=ids, participant=table.names(rater or "")) if repeated else None
     if repeated:
         labels, table = labels.groupby(ids).transform("mean"), _first_rows(table, ids)
         if group not in table and group != "group":
-            raise InputError(
-                f"{path}: {group} varies among a clip's rows, so it cannot group clips"
-            )
+            raise InputError(f"{path}: {group} varies among a clip's rows, and cannot group clips")
     if len(table) > MAX_CLIPS:
         raise InputError(f"{path}: it has more than the limit of {MAX_CLIPS:,} clips")
 
     checksums = table.text("clip_sha256").str.lower()
     wrong = ~checksums.str.fullmatch("([0-9a-f]{64})?")
     table.refuse(wrong, "clip_sha256", "is not 64 hexadecimal digits")
-    fields = {
-        "file": table.files("file"),
-        "accompaniment_only": table.flags("accompaniment_only") == 1,
-        "clip_sha256": checksums.mask(checksums == ""),
-        "score": labels["score"],
-        "n_trials": table.counts("n_trials").astype("Int64"),
-        "group": table.names(group).pipe(lambda names: names.mask(names == "")),
-        "views": table.counts("views").astype("Int64"),
-        "country": table.names("country").pipe(lambda names: names.mask(names == "")),
-    }
-    known = {name: column.dropna().to_dict() for name, column in fields.items()}
-    rated = {name: labels[name].dropna().to_dict() for name in ratings}
-    named = {"artist" if "artist" in group else "group": group}
-    relations, entries = table_relations(table, named, but=ratings), []
-    for at, (row, cells) in enumerate(table.cells.to_dict("index").items()):
-        start_s, end_s = times.get(row, (None, None))
-        entry = Entry(
-            clip_id=ids[row],
-            place=table.place(row),
-            url=links.get(row, (None, None))[1],
-            start_s=start_s,
-            end_s=end_s,
-            ratings={name: values[row] for name, values in rated.items() if row in values},
-            related={kind: tuple(keys[at]) for kind, keys in relations.items()},
-            cells=cells,
-            **{name: values.get(row) for name, values in known.items()},
-        )
-        entries.append(entry)
-    others = [name for name in unread if name not in columns]
-    return Manifest(entries, table, others, answers if repeated else None)
+    rows = table.cells.index
+    relations = table_relations(
+        table, {"artist" if "artist" in group else "group": group}, but=ratings
+    )
+    fields = sounds.loc[rows].assign(
+        clip_id=ids,
+        place=rows.map(table.place),
+        file=table.files("file"),
+        accompaniment_only=table.flags("accompaniment_only") == 1,
+        clip_sha256=checksums,
+        score=labels["score"],
+        n_trials=table.counts("n_trials").astype("Int64"),
+        ratings=[_filled(row) for row in labels.loc[rows, [*ratings]].to_dict("index").values()],
+        group=table.names(group),
+        views=table.counts("views").astype("Int64"),
+        country=table.names("country"),
+        related=[{kind: keys[at] for kind, keys in relations.items()} for at in range(len(rows))],
+        cells=table.cells.to_dict("records"),
+    )
+    entries = [Entry(**_filled(row)) for row in fields.to_dict("records")]
+    return Manifest(entries, table, [name for name in unread if name not in columns], answers)
+
+
+def _filled(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: cell for name, cell in row.items() if cell not in ("", None) and cell == cell}
 
 
 def clip_table(path: Path, *, keep: Collection[str] = ()) -> "Table":
     """Any table that names clips as a manifest does. Columns in `keep` are no alias of another."""
     aliases = {alias: name for alias, name in ALIASES.items() if alias not in keep}
     table = read_table(path, one_of=ID_COLUMNS, aliases=aliases)
-    rows = list(table.cells.index)
-    while rows and _is_footer(dict(table.cells.loc[rows[-1]])):
-        table.notes.append(f"{table.place(rows.pop())} is a closing line, not a clip.")
-    if not rows:
-        raise InputError(f"{path}: it has no rows under its header")
-    return table.take(rows)
+    while _is_footer(dict(table.cells.iloc[-1])):
+        table.notes.append(f"{table.place(table.cells.index[-1])} is a closing line, not a clip.")
+        if not len(table := table.take(table.cells.index[:-1])):
+            raise InputError(f"{path}: it has no rows under its header")
+    return table
 
 
 def clip_ids(table: "Table", known: Collection[str] | None = None) -> "pd.Series":
@@ -180,45 +168,44 @@ def _is_footer(cells: dict[str, str]) -> bool:
     return first.startswith("```")
 
 
-def _possible_ids(table: "Table", links: Links) -> "pd.Series":
+def _possible_ids(table: "Table", links: "pd.Series") -> "pd.Series":
     """A row's `clip_id`, else its video's id or address, else ever longer names of its file."""
 
-    def of(row: int, given: str, file: str) -> tuple[str, ...]:
-        if given or row in links:
-            return (given or links[row][0],)
+    def of(row: int, given: str, link: str, file: str) -> tuple[str, ...]:
+        if given or link:
+            return (given or link.removeprefix(_WATCH),)
         if not file:
             raise table.error(row, f"it names no clip: fill in {' or '.join(ID_COLUMNS)}")
         path = Path(file.replace("\\", "/"))
         return tuple(plain_name(str(name)) for name in (path.stem, path.parent / path.stem, path))
 
-    ids, files = table.names("clip_id"), table.text("file")
     for column in set(ID_COLUMNS) & set(table.columns):
         table.take(table.cells[column] != "").text(column, required=True)
-    return table.cells.assign(ids=list(map(of, ids.index, ids, files)))["ids"]
+    ids = map(of, links.index, table.names("clip_id"), links, table.text("file"))
+    return table.cells[[]].assign(ids=list(ids))["ids"]
 
 
 def _clips_of_rows(
-    table: "Table", links: Links, times: Mapping[int, Times], *, by_rater: bool
+    table: "Table", sounds: "pd.DataFrame", *, by_rater: bool
 ) -> tuple["pd.Series", bool]:
     """Each row's clip, by the shortest name that no other could take, and whether clips repeat."""
-    choices, files = _possible_ids(table, links), table.text("file")
-    sounds = {
-        row: (file or links.get(row) or choices[row], times.get(row)) for row, file in files.items()
-    }
-    repeated = len(table) > len(set(sounds.values())) * (1 if by_rater else 2)
+    links, files = sounds["url"], table.text("file")
+    choices = _possible_ids(table, links)
+    sources = files.where(files != "", links.where(links != "", choices.str[0]))
+    sound = sounds.groupby([sources, "start_s", "end_s"], dropna=False).ngroup()
+    repeated = len(table) > sound.nunique() * (1 if by_rater else 2)
     if repeated and "clip_id" in table and choices.is_unique:  # these ids only number the rows
         choices = _possible_ids(replace(table, cells=table.cells.drop(columns="clip_id")), links)
     counts = Counter(name for ids in set(choices) for name in set(ids))
     ids = choices.map(lambda ids: next((name for name in ids if counts[name] == 1), ids[-1]))
-    first: dict[str, int] = {}
-    for row, name in ids.items():
-        earlier = first.setdefault(name, row)
-        if earlier != row and not (repeated and sounds[earlier] == sounds[row]):
-            raise table.error(
-                row,
-                f"the id {name!r} is also in {table.place(earlier)}. Give each clip a clip_id of "
-                "its own or, if each rater has a row, name the raters' column with --rater",
-            )
+    clash = sound != sound.groupby(ids).transform("first") if repeated else ids.duplicated()
+    if clash.any():
+        name = ids[clash.idxmax()]
+        raise table.error(
+            clash.idxmax(),
+            f"the id {name!r} is also in {table.place((ids == name).idxmax())}. Give each clip a "
+            "clip_id of its own or, if each rater has a row, name the raters' column with --rater",
+        )
     return ids, repeated
 
 
@@ -227,36 +214,27 @@ def _first_rows(table: "Table", ids: "pd.Series") -> "Table":
     by_clip = table.cells.mask(table.cells == "").groupby(ids)
     steady = (by_clip.nunique()[by_clip.size() > 1] <= 1).mean() > 0.5
     first = by_clip.transform("first").loc[~ids.duplicated(), steady].fillna("").astype(object)
-    table.notes.append(
-        f"{len(table):,} rows of raters' answers are averaged into {len(first):,} clips."
-    )
+    table.note(f"{len(table):,} rows of raters' answers are averaged into {len(first):,} clips.")
     return replace(table, cells=first)
 
 
-def _links(table: "Table") -> Links:
-    """The id and address of each row's video. Any spelling of a YouTube link gives one pair."""
-    links: Links = {}
+def _links(table: "Table") -> "pd.Series":
+    """The address of each row's video, or empty text."""
+    links = table.text("")
     for column in ("youtube_id", "url"):
-        cells = table.text(column)
-        cells = cells[(cells != "") & ~cells.index.isin(list(links))]
-        found = {
-            text: _link(table, row, column, text) for row, text in cells.drop_duplicates().items()
-        }
-        links |= {row: found[text] for row, text in cells.items()}
+        cells = table.text(column).where(links == "", "")
+        found = cells.map({text: text and _address(text) for text in cells.unique()})
+        table.refuse(found.isna(), column, "is not a YouTube id or a web address")
+        links = links.where(links != "", found)
     return links
 
 
-def _link(table: "Table", row: int, column: str, text: str) -> tuple[str, str]:
-    video = text
-    if "/" in text:
-        try:
-            address = urlsplit(text if "://" in text else f"https://{text}")
-        except ValueError as error:
-            raise table.error(row, f"{column} {text!r} is not a web address") from error
-        if re.search(r"(^|\.)(youtube\.com|youtu\.be)$", address.hostname or ""):
-            video = parse_qs(address.query).get("v", [address.path.rstrip("/").split("/")[-1]])[0]
+def _address(text: str) -> str | None:
+    """Any spelling of a YouTube link gives one address."""
+    with suppress(ValueError):
+        parts = urlsplit(text if "://" in text else f"https://{text}")
+        if re.search(r"(^|\.)(youtube\.com|youtu\.be)$", parts.hostname or ""):
+            text = parse_qs(parts.query).get("v", [parts.path.rstrip("/").split("/")[-1]])[0]
         elif text.startswith(("http://", "https://")):
-            return text, text
-    if not _YOUTUBE_ID.fullmatch(video):
-        raise table.error(row, f"{column} {text!r} is not a YouTube id or a web address")
-    return video, f"https://www.youtube.com/watch?v={video}"
+            return text
+    return _WATCH + text if _YOUTUBE_ID.fullmatch(text) else None

@@ -1,11 +1,10 @@
 """Memorability scores and their consistency, after Tseng et al. (ISMIR 2023).
 
-Trials are frames with the columns of `data.trials.Trial`, one row a counted target trial.
+Trials are frames with the columns of `study.trials.Trial`, one row a counted target trial.
 """
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
 
 HALVINGS = 25
 
@@ -51,9 +50,9 @@ def split_half_consistency(trials: pd.DataFrame, *, seed: int, halvings: int = H
         totals = np.bincount(2 * clips + half, hits, minlength=2 * len(names)).reshape(-1, 2)
         in_both = counts.all(axis=1)
         rates = totals[in_both] / counts[in_both]
-        if len(rates) > 2 and np.ptp(rates, axis=0).all():
-            correlations.append(spearmanr(*rates.T).statistic)
-    return float(np.mean(correlations)) if correlations else float("nan")
+        if len(rates) > 2:
+            correlations.append(pd.DataFrame(rates).corr("spearman").iat[0, 1])
+    return float(pd.Series(correlations, dtype=float).mean())
 
 
 def spearman_brown(half_consistency: float) -> float:

@@ -13,16 +13,17 @@ import pandas as pd
 
 from memorability.core.names import on_disk, plain_name, unguard
 from memorability.errors import InputError
-from memorability.study.tables.texts import DAY_ZERO
 
 # #NAME?, #DIV/0!, #N/A and their like, in any language.
 _ERROR = r"#[\xa1\xbf]?[^\Wa-z\d]{3,}(?:/0)?[?!]|#\w/\w|#NV|#BRAK|#YOK|Err:5\d\d"
 _MISSING = re.compile(
     rf"{_ERROR}|(?i:n[./]?a\.?|na[nt]|<na>|null|none|missing|\\n|\.[a-z]|[-\u2013\u2014.?]*)"
 )
+_LIKE_A_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,:eE+ %-]*")
 _NO_ANSWER = [sign * code for code in (99, 999, 9999) for sign in (1, -1)]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "ja", "oui"], "1")
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"], "0")
+_COUNT = "a whole number of 0 or more"
 _OTHER_MARK = {".": ",", ",": "."}
 # By decimal mark. The other mark may stand between thousands, also as India groups them.
 _NUMBER = {
@@ -52,7 +53,7 @@ class Table:
     def of(cls, path: Path, delimiter: str, header: list[str], rows: Mapping[int, Any]) -> Self:
         cells = pd.DataFrame(list(rows.values()), list(rows), header, dtype=object)
         cells = cells.drop(columns="", errors="ignore")
-        extra = cells.index[: _extra_headers(cells.head(20))]
+        extra = cells.index[: _extra_headers(cells.head(20).to_numpy())]
         notes = [f"{path}, row {row} is part of the header." for row in extra]
         return cls(path, delimiter, cells.drop(extra), notes)
 
@@ -109,8 +110,8 @@ class Table:
         return self._parsed(column, self._column(column, required), required)
 
     def counts(self, column: str, *, required: bool = False) -> pd.Series:
-        values = self._parsed(column, self._column(column, required), required, whole=True)
-        self.refuse((values < 0) | (values % 1 > 0), column, "is not a whole number of 0 or more")
+        values = self._parsed(column, self._column(column, required), required, _COUNT)
+        self.refuse((values < 0) | (values % 1 > 0), column, f"is not {_COUNT}")
         return values
 
     def flags(self, column: str, *, required: bool = False) -> pd.Series:
@@ -132,7 +133,7 @@ class Table:
         """Numbers such as 19990531, or 19990000 unless the column settles every day and month."""
         cells = self.text(column)
         serial = cells.str.extract(r"^([1-6]\d{4})(?:[.,]\d+)?$")[0].astype(float)
-        counted = pd.to_datetime(serial, unit="D", origin=DAY_ZERO).dt.strftime("%Y-%m-%d")
+        counted = pd.to_datetime(serial, unit="D", origin="1899-12-30").dt.strftime("%Y-%m-%d")
         cells = cells.mask(serial.notna(), counted)
         years = cells.str.extract(r"(?<!\d)(1[5-9]\d\d|20\d\d)(?:[01]\d[0-3]\d)?(?!\d)")[0]
         if (unread := years.isna() & ~self.missing(column)).any():
@@ -151,11 +152,8 @@ class Table:
         if not _PLAIN.fullmatch("\n".join(cells.tolist())):
             cells = cells.str.casefold().mask(self.missing(column), "")
             words = sorted(set(cells) - {""})
-            if (
-                len(words) == 2
-                and all(word[0].isalpha() for word in words)
-                and words - _FLAGS.keys()
-            ):
+            unknown = words - _FLAGS.keys()
+            if len(words) == 2 and unknown and all(word[0].isalpha() for word in words):
                 self.note(f"In {column}, {words[0]} is 0 and {words[1]} is 1.")
                 cells = cells.replace(words, ["0", "1"])
             cells = cells.map(lambda one: _FLAGS.get(one, one)).astype(object)
@@ -190,12 +188,7 @@ class Table:
         return self.cells[column] if column in self else pd.Series("", self.cells.index, object)
 
     def _parsed(
-        self,
-        column: str,
-        cells: pd.Series,
-        required: bool,
-        whole: bool = False,
-        kind: str = "a number",
+        self, column: str, cells: pd.Series, required: bool, kind: str = "a number"
     ) -> pd.Series:
         with suppress(ValueError):
             plain = _PLAIN.fullmatch("\n".join(cells.tolist()))
@@ -207,7 +200,7 @@ class Table:
         point, comma = (_matches(digits, _NUMBER[mark]) for mark in ".,")
         self.refuse(~point & ~comma, column, f"is not {kind}")
         if (either := point & comma & digits.str.contains("[.,]")).any():
-            mark = _only_mark(digits) or self._likely_mark(column, digits, either, whole)
+            mark = _only_mark(digits) or self._likely_mark(digits, either, kind == _COUNT)
             cause = "is ambiguous; write the column with one decimal mark, and none for thousands"
             self.refuse(either & (mark is None), column, cause)
             point &= ~either | (mark == ".")
@@ -217,7 +210,7 @@ class Table:
         read = read.mask(given.str.endswith("%"), read.map(lambda one: float(f"{one / 100:.15g}")))
         return read.reindex(cells.index).astype(float)
 
-    def _likely_mark(self, column: str, digits: pd.Series, either: pd.Series, whole: bool) -> Any:
+    def _likely_mark(self, digits: pd.Series, either: pd.Series, whole: bool) -> Any:
         """The decimal mark, where cells such as 6.065 stand only among whole numbers."""
         marks = set(digits[either].str[-4])
         if len(marks) > 1 or digits[~either].str.contains("[.,]").any():
@@ -235,9 +228,8 @@ class Table:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        return _only_mark(
-            pd.Series(self.cells.head(100).to_numpy().ravel()[:100_000], dtype=object)
-        )
+        top = self.cells.head(100).to_numpy().ravel()[:100_000]
+        return _only_mark(pd.Series(top, dtype=object))
 
 
 def _matches(cells: pd.Series, pattern: str | re.Pattern[str]) -> pd.Series:
@@ -251,21 +243,16 @@ def _only_mark(cells: pd.Series) -> str | None:
     return marks if len(marks) == 1 else None
 
 
-def _extra_headers(top: pd.DataFrame) -> int:
+def _extra_headers(top: np.ndarray) -> int:
     """How many rows of a survey tool's questions, or of units, stand above the first answers."""
-    numeric = re.compile(r"[-+\u2212]?[.,]?\d[\d.,:eE+ %-]*").fullmatch
-    rows, count = top.to_numpy().tolist(), 0
-    below = [
-        [cell for cell in column if not _MISSING.fullmatch(cell)]
-        for column in zip(*rows[2:], strict=True)
-    ]
-    for number, row in enumerate(rows[:2], 1):
-        over = [
-            cell for cell, rest in zip(row, below, strict=False) if rest and all(map(numeric, rest))
-        ]
-        words = [cell for cell in over if not _MISSING.fullmatch(cell)]
+    cells, count = pd.Series(top.ravel(), dtype=object), 0
+    numeric = _matches(cells, _LIKE_A_NUMBER).to_numpy().reshape(top.shape)
+    given = ~_matches(cells, _MISSING).to_numpy().reshape(top.shape)
+    of_numbers = given[2:].any(axis=0) & (numeric | ~given)[2:].all(axis=0)
+    for at, row in enumerate(top[:2]):
+        over = numeric[at, of_numbers & given[at]]
         # One word among numbers is a slip in a row of data, unless the row is otherwise empty.
-        titles = len(words) >= min(2, sum(map(bool, row))) and not any(map(numeric, words))
-        if (titles and count == number - 1) or any('{"ImportId"' in cell for cell in row):
-            count = number
+        titles = len(over) >= min(2, sum(row != "")) and not over.any()
+        if (titles and count == at) or any('{"ImportId"' in cell for cell in row):
+            count = at + 1
     return count
