@@ -18,8 +18,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from memorability.hits.classifiers import TrainingHalf, balanced_subsets, svm
-from memorability.hits.halvings import balanced_halves
+from memorability.hits.classifiers import Svms, balanced
+from memorability.hits.groups import balanced_halves
 from memorability.hits.scores import min_f
 
 TITLES, LABELS, FEATURES, SAMPLE = 32_978, 632, 98, 12
@@ -38,13 +38,17 @@ def generate(titles: int, labels: int, rng: np.random.Generator) -> tuple[np.nda
     return features, leaning > cuts
 
 
-def plain_loop(training: TrainingHalf, known: np.ndarray, new: np.ndarray) -> np.ndarray:
+def shared_kernel(signs: np.ndarray, known: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return Svms(known, signs).decide(new)
+
+
+def plain_loop(signs: np.ndarray, known: np.ndarray, new: np.ndarray) -> np.ndarray:
     scaler = StandardScaler().fit(known)
     known, new = scaler.transform(known), scaler.transform(new)
     return np.column_stack(
         [
-            SVC(gamma=1 / FEATURES).fit(known[subset], truth[subset]).predict(new)
-            for truth, subset in zip(training.truth.T, training.subsets, strict=True)
+            SVC(gamma=1 / FEATURES).fit(known[own != 0], own[own != 0] > 0).predict(new)
+            for own in signs.T
         ]
     )
 
@@ -61,14 +65,14 @@ def measure(titles: int = TITLES, labels: int = LABELS) -> tuple[float, float]:
     features, truth = generate(titles, labels, rng)
     artists = np.arange(titles)
     train = balanced_halves(truth, artists, rng)
-    training = TrainingHalf(truth[train], artists[train], balanced_subsets(truth[train], rng))
+    signs = balanced(truth[train], rng)
     halves = features[train], features[~train]
     # Labels are in order of size, so these are the middles of equal strata.
     sample = ((np.arange(SAMPLE) + 0.5) * labels / SAMPLE).astype(int).tolist()
 
     with threadpool_limits(1), patch.dict(os.environ, LOKY_MAX_CPU_COUNT="1"):
-        decisions, ours = timed(svm, training, *halves)
-        said, sampled = timed(plain_loop, training.of(sample), *halves)
+        decisions, ours = timed(shared_kernel, signs, *halves)
+        said, sampled = timed(plain_loop, signs[:, sample], *halves)
     plain = sampled * labels / SAMPLE
 
     tested = truth[~train][:, sample]

@@ -10,7 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from memorability.cli.hits import hits
-from memorability.hits.steps import report
+from memorability.hits.report import page
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def command(tmp_path, monkeypatch):
     def command(*arguments, figures=False):
         with monkeypatch.context() as patch:
             if not figures:  # drawing takes most of a small run's time
-                patch.setattr(report, "save_figure", blank_figure)
+                patch.setattr(page, "save_figure", blank_figure)
             words = ["--splits", "2", *map(str, arguments)]
             return CliRunner().invoke(app, words, catch_exceptions=False).output
 

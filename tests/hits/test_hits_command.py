@@ -13,10 +13,9 @@ import soundfile
 from sklearn.metrics import roc_auc_score
 
 from memorability.errors import AudioError, InputError
+from memorability.hits import audio, names
 from memorability.hits import command as running
-from memorability.hits import names
-from memorability.hits.sound.title import describe
-from memorability.hits.steps import audio
+from memorability.hits.audio import describe
 
 
 def contents(folder):
@@ -100,7 +99,7 @@ def test_noise_listed_three_times_gives_no_evidence_and_the_scores_say_so(comman
 def test_new_songs_are_scored_in_order_with_no_second_test(command, songs, monkeypatch):
     songs.to_csv("songs.csv", index=False)
     command("songs.csv")
-    monkeypatch.delattr(running, "write_scores")
+    monkeypatch.delattr(running, "fit")
     Path("new.csv").write_text(
         "Feature C;Title;feature_a;feature_b\n0;=x();1,5;0\n0;b;-1,5;0\n0;c;0;99\n"
     )
@@ -160,7 +159,7 @@ def test_a_catalogue_of_audio(command, recorded, monkeypatch):
     Path("-7.wav").write_bytes(good)
     soundfile.write("./-9.wav", 0.2 * soundfile.read("./-7.wav")[0], 8000, format="FLAC")
     described = []
-    monkeypatch.setattr(audio, "describe", lambda samples: described.append(1) or describe(samples))
+    monkeypatch.setattr(audio, "describe", lambda file: described.append(1) or describe(file))
     options = ["songs.csv", "--popularity", "label_high", "--extractor", "mfcc"]
     command(*options)
     assert len(described) == 2

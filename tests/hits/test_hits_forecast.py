@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from memorability.features.extraction.table import to_arrow
+from memorability.features.extraction.cache import Sound
+from memorability.features.extraction.table import FeatureTable
 from memorability.hits import forecast
-from memorability.hits.catalogue import Catalogue, Popularity, TitleAudio
+from memorability.hits.catalogue import Catalogue, Popularity
 from memorability.hits.feature_sets import musical_sets
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
-from memorability.hits.held_out import hold_out
+from memorability.hits.results import HitScores
 from memorability.study.params.hits import Protocol
 
 
@@ -26,15 +26,16 @@ def made(features, counts, **columns):
 
 
 def held_out(catalogue):
-    groups = Groups.of(catalogue, np.arange(len(catalogue.labels)))
+    groups = Groups(catalogue, np.arange(len(catalogue.labels)))
     is_hit = catalogue.labels["popularity high"].to_numpy()
-    return is_hit, hold_out(musical_sets(catalogue, None, {}), is_hit, groups, 0)
+    titles, importance, summary = forecast.hold_out(musical_sets(catalogue, {}), is_hit, groups, 0)
+    return is_hit, HitScores(None, None, summary, importance, titles)
 
 
 def future(catalogue, songs=None):
-    groups = Groups.of(catalogue, np.arange(len(catalogue.labels)) if songs is None else songs)
+    groups = Groups(catalogue, np.arange(len(catalogue.labels)) if songs is None else songs)
     return try_the_future(
-        catalogue, musical_sets(catalogue, None, {}), groups, Protocol(permutations=199)
+        catalogue, musical_sets(catalogue, {}), groups, Protocol(permutations=199)
     )
 
 
@@ -44,7 +45,7 @@ def test_probabilities_are_near_the_true_ones_for_rare_hits(most, monkeypatch):
     rng = np.random.default_rng(0)
     features = rng.normal(size=(4000, 3))
     true = expit(1.5 * features[:, 0] - 2.2)
-    sets, train = musical_sets(made(features, true), None, {}), np.arange(4000) < 2000
+    sets, train = musical_sets(made(features, true), {}), np.arange(4000) < 2000
     model = forecast.Forecast(sets, rng.random(4000) < true, np.arange(4000), train, rng)
     ours = model.probabilities(sets, ~train)
     assert ours.mean() == pytest.approx(true[~train].mean(), abs=0.02)
@@ -67,7 +68,7 @@ def test_importance_finds_a_range_and_a_pair_that_no_single_feature_shows():
     is_hit, pair = held_out(made(features, 1.0 * (features[:, 0] * features[:, 1] > 0)))
     assert pair.summary["single"]["auc"] < 0.58
     assert pair.summary["auc"] == pytest.approx(
-        roc_auc_score(is_hit, pair.titles["probability"]), abs=0.01
+        roc_auc_score(is_hit, pair.held_out["probability"]), abs=0.01
     )
     importance = pair.importance.set_index("feature")["importance"]
     assert importance[["0", "1"]].min() > 0.35 > 0.03 > importance[["2", "3", "4"]].abs().max()
@@ -77,7 +78,7 @@ def test_the_best_of_many_noise_features_is_not_chosen_on_the_titles_that_score_
     rng = np.random.default_rng(0)
     is_hit, noise = held_out(made(rng.normal(size=(300, 400)), rng.random(300)))
     assert noise.summary["single"]["auc"] < 0.6
-    assert roc_auc_score(is_hit, noise.titles["probability"]) < 0.58
+    assert roc_auc_score(is_hit, noise.held_out["probability"]) < 0.58
     assert noise.importance["feature"].str.fullmatch(r"\d+( to \d+)?").all()
     assert len(noise.importance) <= 64
 
@@ -131,13 +132,15 @@ def test_the_future_leaves_out_reissues_and_tests_new_artists_apart():
 def test_a_feature_table_gives_each_titles_plain_rows_in_its_blocks(tmp_path):
     rows = pd.DataFrame(np.arange(4.0)[:, None] + np.zeros(300))
     rows = rows.assign(shift=[0, 0, 1, 0], augmented=[False, False, False, True])
-    tables = [to_arrow(["a"] * 4, rows), to_arrow(["b"] * 3, rows.iloc[1:])]
+    tables = [
+        FeatureTable.of(["a"] * 4, rows).stored,
+        FeatureTable.of(["b"] * 3, rows.iloc[1:]).stored,
+    ]
     table = pa.concat_tables(tables).replace_schema_metadata(
         {"blocks": '{"low": 100, "high": 200}'}
     )
-    pq.write_table(table, tmp_path / "table.parquet")
-    recordings = [TitleAudio(name, "row", tmp_path) for name in "ba"]
-    catalogue = Catalogue("made", pd.DataFrame(index=range(2)), recordings=recordings)
-    (ours,) = musical_sets(catalogue, None, {"encoder": tmp_path / "table.parquet"}).values()
-    assert ours.values.tolist() == [[1] * 300, [0.5] * 300]
-    assert ours.parts == {"low": slice(0, 100), "high": slice(100, 300)}
+    sounds = [Sound(name, tmp_path, "") for name in "ba"]
+    catalogue = Catalogue("made", pd.DataFrame(index=range(2)), sounds=sounds)
+    (ours,) = musical_sets(catalogue, {"extracted_encoder": FeatureTable(table)}).values()
+    assert ours.to_numpy().tolist() == [[1] * 300, [0.5] * 300]
+    assert list(ours) == ["low"] * 100 + ["high"] * 200

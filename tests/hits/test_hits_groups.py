@@ -9,18 +9,20 @@ from hypothesis import strategies as st
 
 from memorability.hits.catalogue import Catalogue, Popularity, load_catalogue
 from memorability.hits.copies import song_codes
-from memorability.hits.experiment import run_experiment
-from memorability.hits.groups import Groups
-from memorability.hits.halvings import draw_halvings
-from memorability.hits.steps.fit import sets_and_groups
+from memorability.hits.experiment import run_experiment, sets_and_groups
+from memorability.hits.feature_sets import musical_sets
+from memorability.hits.groups import Groups, draw_halvings
 from memorability.study.credits import artist_keys
 from memorability.study.params.hits import CatalogueSpec, Protocol
 
 QUICK = Protocol(splits=2, permutations=199)
 
 
-def songs_of(count, *features, **columns):
-    return song_codes(Catalogue("made", pd.DataFrame(index=range(count)), **columns), features)
+def songs_of(count, features=None, **columns):
+    catalogue = Catalogue(
+        "made", pd.DataFrame(index=range(count)), None, pd.DataFrame(features), **columns
+    )
+    return song_codes(catalogue, musical_sets(catalogue, {}), {})
 
 
 @pytest.mark.parametrize(
@@ -95,7 +97,7 @@ def with_guests(rng, share, guests=1):
     catalogue = Catalogue(
         "made", Popularity("plays", rng.random(400)).labels, related={"artist": casts}
     )
-    return casts, catalogue, Groups.of(catalogue, np.arange(400))
+    return casts, catalogue, Groups(catalogue, np.arange(400))
 
 
 def named(casts, side):
@@ -106,9 +108,9 @@ def named(casts, side):
 @given(st.integers(0, 2**32 - 1), st.floats(0, 0.7))
 def test_no_artist_lies_on_both_sides_and_only_duets_are_set_aside(seed, share):
     casts, catalogue, groups = with_guests(np.random.default_rng(seed), share)
-    for split in draw_halvings(catalogue, groups, QUICK)[0]:
-        assert named(casts, split.train).isdisjoint(named(casts, split.test))
-        assert all(len(casts[row]) > 1 for row in np.flatnonzero(~split.train & ~split.test))
+    for train, test in draw_halvings(catalogue, groups, QUICK)[0]:
+        assert named(casts, train).isdisjoint(named(casts, test))
+        assert all(len(casts[row]) > 1 for row in np.flatnonzero(~train & ~test))
 
 
 def test_a_few_duets_join_their_artists_groups():
@@ -120,9 +122,9 @@ def test_a_few_duets_join_their_artists_groups():
 
 def test_where_no_split_can_part_the_artists_their_true_count_is_given():
     casts, catalogue, groups = with_guests(np.random.default_rng(0), 1, guests=4)
-    for split in draw_halvings(catalogue, groups, QUICK)[0]:
-        both = named(casts, split.train) & named(casts, split.test)
-        assert groups.on_both_sides(split) == len(both) > 0
+    for train, test in draw_halvings(catalogue, groups, QUICK)[0]:
+        both = named(casts, train) & named(casts, test)
+        assert groups.on_both_sides((train, test)) == len(both) > 0
 
 
 def test_noise_with_copies_and_shared_artists_is_not_learnt_though_a_plain_split_learns_it(
@@ -136,10 +138,10 @@ def test_noise_with_copies_and_shared_artists_is_not_learnt_though_a_plain_split
     for seed in range(8):
         noise(seed, songs=150).to_csv(tmp_path / "noise.csv", index=False)
         catalogue = load_catalogue(CatalogueSpec(table=str(tmp_path / "noise.csv")))
-        sets, groups = sets_and_groups(catalogue, tmp_path, {})
+        sets, groups = sets_and_groups(catalogue, {})
         ours.append(learnt(catalogue, sets, groups))
         if seed < 2:
             bare = Catalogue("bare", catalogue.labels)
-            plain.append(learnt(bare, sets, Groups.of(bare, np.arange(len(bare.labels)))))
+            plain.append(learnt(bare, sets, Groups(bare, np.arange(len(bare.labels)))))
     assert sum(ours) <= 1
     assert all(plain)

@@ -10,30 +10,26 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from memorability.errors import InputError
-from memorability.hits import classifiers, scores
+from memorability.hits import scores
 from memorability.hits.catalogue import Catalogue, Popularity, thirds
-from memorability.hits.classifiers import TrainingHalf, balanced_subsets
+from memorability.hits.classifiers import Svms, balanced, boosting, inner_folds
 from memorability.hits.experiment import run_experiment
-from memorability.hits.feature_sets import musical_sets
-from memorability.hits.groups import Groups
-from memorability.hits.halvings import balanced_halves
-from memorability.hits.svm import SharedKernel
-from memorability.hits.text import letter_counts, topic_shares
+from memorability.hits.feature_sets import letter_counts, musical_sets, topic_shares
+from memorability.hits.groups import Groups, balanced_halves
 from memorability.study.params.hits import Protocol
 
 QUICK = Protocol(splits=2, permutations=199)
 seeds = st.integers(0, 2**32 - 1)
 
 
-def training_of(truth, rng, artists=None):
-    artists = np.arange(len(truth)) if artists is None else artists
-    return TrainingHalf(truth, artists, balanced_subsets(truth, rng))
+def svm(known, signs, new):
+    return Svms(known, signs[:, None]).decide(new)[:, 0]
 
 
-def experiment(catalogue, protocol=QUICK, audio=None):
+def experiment(catalogue, protocol=QUICK, **sets):
     """With no search for copies among the features."""
-    groups = Groups.of(catalogue, np.arange(len(catalogue.labels)))
-    return run_experiment(catalogue, musical_sets(catalogue, audio, {}), groups, protocol)
+    groups = Groups(catalogue, np.arange(len(catalogue.labels)))
+    return run_experiment(catalogue, sets | musical_sets(catalogue, {}), groups, protocol)
 
 
 def scored(catalogue, protocol=QUICK):
@@ -44,10 +40,10 @@ def test_the_shared_kernel_gives_scikit_learns_decisions():
     rng = np.random.default_rng(0)
     known, new = rng.normal(size=(2, 600, 5)) * [1, 10, 100, 1e-3, 1]
     truth = known[:, :1] + rng.normal(size=(600, 5)) > [0, 0.1, 0.2, 1, 2.5]
-    training = training_of(truth, rng)
-    ours = classifiers.svm(training, known, new)
+    signs = balanced(truth, rng)
+    ours = Svms(known, signs).decide(new)
     scale = StandardScaler().fit(known).transform
-    for label, subset in enumerate(training.subsets):
+    for label, subset in enumerate(signs.T != 0):
         plain = SVC(gamma=1 / 5).fit(scale(known[subset]), truth[subset, label])
         assert ours[:, label] == pytest.approx(plain.decision_function(scale(new)), abs=0.005)
 
@@ -56,40 +52,38 @@ def test_the_shared_kernel_gives_scikit_learns_decisions():
 def test_boosting_gives_scikit_learns_decisions(decimals):
     rng = np.random.default_rng(0)
     known, new = (3 * rng.normal(size=(2, 500, 6))).round(decimals)
-    training = training_of(known[:, :1] + known[:, 1:2] ** 2 > rng.normal(9, 5, (500, 1)), rng)
-    (subset,) = training.subsets
+    (signs,) = balanced(known[:, :1] + known[:, 1:2] ** 2 > rng.normal(9, 5, (500, 1)), rng).T
     scale = StandardScaler().fit(known).transform
     plain = AdaBoostClassifier(n_estimators=100, random_state=0)
-    plain.fit(scale(known[subset]), training.truth[subset, 0])
-    assert classifiers.boosting(training, known, new)[:, 0] == pytest.approx(
+    plain.fit(scale(known[signs != 0]), signs[signs != 0])
+    assert boosting(known, signs, new) == pytest.approx(
         plain.decision_function(scale(new)) * plain.estimator_weights_.sum() / 2
     )
 
 
-@pytest.mark.parametrize("classifier", [classifiers.svm, classifiers.boosting])
+@pytest.mark.parametrize("classifier", [svm, boosting])
 def test_a_decision_does_not_depend_on_the_other_test_titles(classifier):
     rng = np.random.default_rng(0)
     known, new = rng.normal(size=(2, 100, 4))
-    training = training_of(known[:, :1] > 0, rng)
-    with_outliers = classifier(training, known, np.vstack([new, 1e90 * new]))
-    assert with_outliers[:100] == pytest.approx(classifier(training, known, new))
-    assert scores.area_under_roc(new[:, :1] > 0, with_outliers[:100]) > 0.9
+    (signs,) = balanced(known[:, :1] > 0, rng).T
+    with_outliers = classifier(known, signs, np.vstack([new, 1e90 * new]))
+    assert with_outliers[:100] == pytest.approx(classifier(known, signs, new))
+    assert scores.area_under_roc(new[:, 0] > 0, with_outliers[:100]) > 0.9
 
 
-@pytest.mark.parametrize("classifier", [classifiers.svm, classifiers.boosting])
+@pytest.mark.parametrize("classifier", [svm, boosting])
 def test_constant_features_decide_nothing(classifier):
-    training = training_of(np.arange(40)[:, None] < 15, np.random.default_rng(0))
-    assert np.ptp(classifier(training, np.ones((40, 3)), np.ones((9, 3)))) == 0
+    (signs,) = balanced(np.arange(40)[:, None] < 15, np.random.default_rng(0)).T
+    assert np.ptp(classifier(np.ones((40, 3)), signs, np.ones((9, 3)))) == 0
 
 
 def test_the_corrections_inputs_are_out_of_sample_even_for_an_artist():
     rng = np.random.default_rng(0)
     artists = np.repeat(np.arange(100), 3)
     known, truth = rng.normal(size=(100, 30))[artists], (rng.random((100, 8)) < 0.5)[artists]
-    training = training_of(truth, rng, artists)
-    held_out = classifiers.held_out_decisions(training, SharedKernel(known), rng)
-    assert scores.area_under_roc(truth, classifiers.svm(training, known, known)).mean() > 0.95
-    assert scores.area_under_roc(truth, held_out).mean() == pytest.approx(0.5, abs=0.08)
+    svms = Svms(known, balanced(truth, rng), inner_folds(truth, artists, rng))
+    assert scores.area_under_roc(truth, svms.decide(known)).mean() > 0.95
+    assert scores.area_under_roc(truth, svms.held_out).mean() == pytest.approx(0.5, abs=0.08)
 
 
 def test_the_correction_helps_a_rare_label_that_a_common_one_implies():
@@ -163,10 +157,10 @@ def test_an_artist_stays_on_one_side_and_subsets_are_the_largest_balanced(seed, 
     train = balanced_halves(truth, artists, rng)
     assert set(artists[train]).isdisjoint(artists[~train])
     assert 0.38 < train.mean() < 0.62
-    for column, subset in zip(truth.T, balanced_subsets(truth, rng, among=train), strict=True):
+    for column, subset in zip(truth.T, balanced(truth, rng, among=train).T != 0, strict=True):
         rarer = min(column[train].sum(), (~column[train]).sum())
         assert train[subset].all()
-        assert len(set(subset)) == 2 * column[subset].sum() == 2 * rarer
+        assert subset.sum() == 2 * column[subset].sum() == 2 * rarer
 
 
 @given(st.lists(st.integers(0, 30), min_size=1, max_size=60))
@@ -180,15 +174,11 @@ def test_thirds_keep_order_and_ties(counts):
 def test_swapping_a_part_gives_the_decisions_of_the_swapped_features():
     rng = np.random.default_rng(0)
     known, new, donors = rng.normal(size=(3, 300, 5)) * [1, 10, 100, 1e-3, 1]
-    training, kernel = training_of(known[:, :1] > 0.2, rng), SharedKernel(known)
-    machines = kernel.fit(training.truth, training.subsets)
-    parts = [slice(0, 1), slice(1, 4)]
-    for part, ours in zip(
-        parts, kernel.decide_swapped(machines, new, donors, parts).T, strict=True
-    ):
+    svms, parts = Svms(known, balanced(known[:, :1] > 0.2, rng)), [[0], [1, 2, 3]]
+    for part, ours in zip(parts, svms.decide_swapped(new, donors, parts).T, strict=True):
         swapped = new.copy()
         swapped[:, part] = donors[:, part]
-        assert ours == pytest.approx(kernel.decide(machines, swapped)[:, 0], abs=1e-5)
+        assert ours == pytest.approx(svms.decide(swapped)[:, 0], abs=1e-5)
 
 
 def test_letters_are_counted_whatever_their_case_or_accent():
@@ -205,13 +195,13 @@ def test_topics_are_the_planted_ones_and_come_from_training_lyrics_alone():
     themes, train = np.arange(160) % 8, np.arange(160) < 80
     lyrics = lyrics_on(themes, np.random.default_rng(0))
     lyrics[-3:] = ["unseen unseen", "unseen", ""]
-    shares = topic_shares(lyrics, train, name="made")
+    shares = topic_shares(Catalogue("made", None, lyrics=lyrics), train)
     assert shares.shape == (160, 8)
     assert len(set(zip(themes[:-3], shares[:-3].argmax(axis=1), strict=True))) == 8
     assert len(set(shares[:-3].argmax(axis=1))) == 8
     assert not shares[-3:].any()
     with pytest.raises(InputError, match=r"made: .*too few words"):
-        topic_shares(["the and"] * 160, train, name="made")
+        topic_shares(Catalogue("made", None, lyrics=["the and"] * 160), train)
 
 
 def test_the_earlier_claim_is_confirmed_where_lyrics_do_make_hits():
@@ -220,8 +210,10 @@ def test_the_earlier_claim_is_confirmed_where_lyrics_do_make_hits():
     catalogue = Catalogue(
         "made", Popularity("plays", themes // 3).labels, lyrics=lyrics_on(themes, rng)
     )
-    audio = pd.DataFrame(rng.normal(size=(180, 2)), columns=["generic_mfcc0_mean", "specific_a"])
-    claim = experiment(catalogue, audio=audio).claim.set_index(["features", "classifier"])
+    audio = pd.DataFrame(rng.normal(size=(180, 2)), columns=["mfcc0_mean", "a"])
+    claim = experiment(
+        catalogue, generic=audio[["mfcc0_mean"]], specific=audio[["a"]]
+    ).claim.set_index(["features", "classifier"])
     assert list(claim.loc["lyrics"].index) == ["svm", "boosting"]
     assert (claim.loc[["lyrics", "mfcc_lyrics"], "auc"] > 0.9).all()
     assert (claim.loc["lyrics", "p_value"] <= 0.05).all()

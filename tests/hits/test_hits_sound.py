@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from memorability.errors import AudioError
-from memorability.hits.sound import title
+from memorability.hits import audio
 from memorability.hits.sound.generic import RATE, generic_features
 from memorability.hits.sound.specific import specific_features
 from memorability.jit import librosa
@@ -147,7 +147,7 @@ def test_a_loop_repeats_at_its_length():
 @pytest.mark.parametrize("samples", [np.pad(noise(0.01), (0, 3 * RATE)), 50 * sine(15_000, 3)])
 def test_odd_audio_gives_finite_features(tmp_path, samples):
     soundfile.write(tmp_path / "odd.wav", samples, RATE, subtype="FLOAT")
-    row = title.describe(title.read_title(tmp_path / "odd.wav"))
+    row = audio.describe(tmp_path / "odd.wav")
     assert row.shape == (1, 98 + 55)
     assert np.isfinite(row.to_numpy()).all()
 
@@ -163,7 +163,7 @@ def test_odd_audio_gives_finite_features(tmp_path, samples):
     ],
 )
 def test_unusable_audio_is_refused_by_name(tmp_path, monkeypatch, samples, cause):
-    monkeypatch.setattr(title, "LONGEST_MINUTES", 0.1)
+    monkeypatch.setattr(audio, "LONGEST_MINUTES", 0.1)
     soundfile.write(tmp_path / "bad.wav", samples, RATE, subtype="FLOAT")
     with pytest.raises(AudioError, match=rf"bad\.wav.*{cause}"):
-        title.read_title(tmp_path / "bad.wav")
+        audio.read_title(tmp_path / "bad.wav")

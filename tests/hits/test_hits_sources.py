@@ -10,8 +10,8 @@ from sklearn.preprocessing import scale
 from memorability.errors import InputError
 from memorability.hits import sheet
 from memorability.hits.catalogue import load_catalogue
+from memorability.hits.experiment import fit
 from memorability.hits.scores import area_under_roc
-from memorability.hits.steps.fit import write_scores
 from memorability.study.params.hits import ROLES, CatalogueSpec, Protocol
 
 
@@ -185,9 +185,9 @@ def test_limits_are_checked(read, songs, monkeypatch):
         (lambda songs: songs.assign(artist=["a", "b"] * 120), "2 artists"),
     ],
 )
-def test_a_catalogue_that_cannot_answer_says_why(read, songs, tmp_path, change, cause):
+def test_a_catalogue_that_cannot_answer_says_why(read, songs, change, cause):
     with pytest.raises(InputError, match=rf"songs\.csv: .*{cause}"):
-        write_scores(read(change(songs)), Protocol(), tmp_path)
+        fit(read(change(songs)), {}, Protocol())
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from scipy.stats import spearmanr
 from memorability.core.receipts import why_stale
 from memorability.errors import AssetError, InputError
 from memorability.hits import names, recipes
+from memorability.hits.audio import describe
 from memorability.hits.catalogue import load_catalogue
-from memorability.hits.report import tables, verdict
-from memorability.hits.report.results import HitScores
-from memorability.hits.sound.title import describe, read_title
+from memorability.hits.report import page, verdict
+from memorability.hits.results import HitScores
 from memorability.stages import hits as stages
 from memorability.study.params.hits import CatalogueSpec, HitsParams
 from memorability.study.params.load import load_params
@@ -40,10 +40,7 @@ def clone(root, tmp_path, monkeypatch):
 
 def fit_recipe(hits, name):
     dataset = hits.datasets[name]
-    audio = [f"results/hits/{name}/{names.AUDIO_FEATURES}"] * recipes.has_audio(dataset)
-    return recipes.fit_recipe(
-        hits, dataset, [*audio, *recipes.extracted_tables(name, dataset).values()]
-    )
+    return recipes.fit_recipe(hits, dataset, list(recipes.feature_files(name, dataset).values()))
 
 
 def stale(hits):
@@ -62,9 +59,7 @@ def test_a_fresh_clone_rebuilds_the_report_offline(clone, params):
     for name in names.REPORT_FILES:
         (folder / name).unlink()
     stages.report(
-        folders={"ytmm": folder},
-        datasets={"ytmm": params.hits.datasets["ytmm"]},
-        protocol=params.hits,
+        hits=params.hits.model_copy(update={"datasets": {"ytmm": params.hits.datasets["ytmm"]}}),
         parts={name: one.components() for name, one in recipes.chosen_extractors(params).items()},
     )
     after = contents(folder)
@@ -89,9 +84,9 @@ def test_with_nothing_in_reach_a_stage_stops_and_keeps_its_files(clone, params):
 def test_a_catalogues_audio_and_an_extractors_options_decide_its_table(recorded, params):
     dataset = CatalogueSpec(table="songs.csv", extractors=["whisper"])
     options = params.features["whisper"]
-    recipe = recipes.extract_recipe(dataset, options)
+    recipe = recipes.audio_recipe(dataset, options)
     assert {"songs.csv", "-0.wav", "-43.wav"} <= set(recipe.files)
-    other = recipes.extract_recipe(dataset, options.model_copy(update={"encoder": "other"}))
+    other = recipes.audio_recipe(dataset, options.model_copy(update={"encoder": "other"}))
     assert other.state()["recipe"] != recipe.state()["recipe"]
 
 
@@ -104,9 +99,9 @@ def test_an_unknown_extractor_is_refused_by_name(params):
 def test_the_tracked_features_are_those_of_the_released_clips(assets, root, params, monkeypatch):
     monkeypatch.chdir(root)
     tracked = pd.read_parquet("results/hits/ytmm/audio_features.parquet").set_index("clip_id")
-    recordings = load_catalogue(params.hits.datasets["ytmm"]).recordings
+    recordings = load_catalogue(params.hits.datasets["ytmm"]).sounds
     assert list(tracked.index) == [one.id for one in recordings]
-    row = describe(read_title(assets / recordings[0].source.name)).iloc[0]
+    row = describe(assets / recordings[0].file.name).iloc[0]
     assert row.to_dict() == pytest.approx(
         tracked.iloc[0].drop("recording").to_dict(), rel=1e-3, abs=1e-4
     )
@@ -126,7 +121,7 @@ def test_gains_fall_in_the_chapters_bins(root):
     results = HitScores.read(root / "results/hits/ytmm")
     gains = [-0.01, 0, 9.99, 10, 49.99, 50, 75]
     made = replace(results, labels=pd.DataFrame({"features": "generic", "gain": gains}))
-    table = tables.gains_table(made).set_index(["features", "source"])
+    table = page.gains_table(made).set_index(["features", "source"])
     assert table.loc[("generic", "ours")].tolist() == [2, 1, 0, 0, 1, 2, 1]
     assert (
         table.loc[("generic", "chapter")].sum() == table.loc[("specific", "chapter")].sum() == 632

@@ -48,7 +48,7 @@ rule hits_extract:
     benchmark:
         "work/benchmarks/hits_extract/{dataset}/{table}.tsv"
     params:
-        stage="hits.extract",
+        stage="hits.describe",
         recipe=hits_extract_recipe,
         settings=lambda w: Settings(
             dataset=datasets[w.dataset],
@@ -99,9 +99,7 @@ rule hits_report:
         stage="hits.report",
         code=code("stages.hits"),
         settings=Settings(
-            folders={name: f"results/hits/{name}" for name in datasets},
-            datasets=study.hits.model_dump()["datasets"],
-            protocol=study.hits.model_dump(exclude={"datasets"}),
+            hits=study.hits.model_dump(),
             parts={name: one.components() for name, one in hits_extractors.items()},
         ),
     script:

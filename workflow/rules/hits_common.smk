@@ -10,12 +10,11 @@ except MemorabilityError as error:
 
 
 def hits_tables(wildcards):
-    return hits_recipes.extracted_tables(wildcards.dataset, datasets[wildcards.dataset])
+    return hits_recipes.feature_files(wildcards.dataset, datasets[wildcards.dataset])
 
 
 def hits_features(wildcards):
-    audio = f"results/hits/{wildcards.dataset}/audio_features.parquet"
-    return [audio] * (wildcards.dataset in with_audio) + list(hits_tables(wildcards).values())
+    return list(hits_tables(wildcards).values())
 
 
 def hits_audio_recipe(wildcards):
@@ -24,7 +23,7 @@ def hits_audio_recipe(wildcards):
 
 def hits_extract_recipe(wildcards, table=None):
     options = hits_extractors[table or wildcards.table]
-    return hits_recipes.extract_recipe(datasets[wildcards.dataset], options)
+    return hits_recipes.audio_recipe(datasets[wildcards.dataset], options)
 
 
 def hits_fit_recipe(wildcards):

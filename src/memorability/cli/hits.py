@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from memorability.study.params.features import SCHEMAS, Options
-from memorability.study.params.hits import MOST_SPLITS, CatalogueSpec, Protocol
+from memorability.study.params.hits import MOST_SPLITS, ROLES, CatalogueSpec, Protocol
 
 _PROTOCOL = Protocol()
 
@@ -16,6 +16,7 @@ def _column(holds: str) -> typer.models.OptionInfo:
 
 
 def hits(
+    context: typer.Context,
     catalogue: Annotated[
         list[Path], typer.Argument(help="A table with one row a title, in one file or several.")
     ],
@@ -42,7 +43,7 @@ def hits(
             show_default="feature_*",
         ),
     ] = None,
-    id_: Annotated[str, typer.Option("--id", help="The column of ids.", metavar="COLUMN")] = "id",
+    id: Annotated[str, _column("ids")] = "id",
     title: Annotated[str, _column("titles")] = "title",
     artist: Annotated[str, _column("artists, to split by")] = "artist",
     album: Annotated[str, _column("albums, to split by")] = "album",
@@ -62,30 +63,16 @@ def hits(
 ) -> None:
     """Test whether the popularity of a catalogue's titles can be learnt, and score new songs."""
     from memorability.hits.command import run
-    from memorability.hits.names import SCORED
-    from memorability.hits.report import verdict
 
     dataset = CatalogueSpec(
         table=tuple(map(str, catalogue)),
         lower_is_better=lower_is_better,
-        album=album,
-        popularity=popularity,
         features=_items(features),
-        id=id_,
-        title=title,
-        artist=artist,
-        year=year,
-        genre=genre,
-        lyrics=lyrics,
-        file=file,
+        **{role: context.params[role] for role in ROLES},
     )
     extractors = {kind: _options(kind) for kind in _items(extractor)}
     folder = out or Path(f"{catalogue[0].stem}_hits")
-    results, scored = run(dataset, Protocol(splits=splits, seed=seed), folder, extractors, score)
-    print(*verdict.short(results), *verdict.findings(results, None), sep="\n")
-    print(f"Tables and figures: {folder / 'README.md'}")
-    if scored is not None:
-        print(*verdict.on_scores(scored), f"Scores: {folder / SCORED}", sep="\n")
+    print(*run(dataset, Protocol(splits=splits, seed=seed), folder, extractors, score), sep="\n")
 
 
 def _items(given: list[str] | None) -> tuple[str, ...]:

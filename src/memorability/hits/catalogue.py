@@ -1,30 +1,20 @@
 """A data set of titles, whatever its source."""
 
-import importlib
+import pkgutil
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from memorability.core.downloads.assets import Asset
-from memorability.hits.names import HIT, POPULARITY, SMALLEST_SUBSET
-from memorability.hits.sheet import listing
+from memorability.errors import InputError
+from memorability.features.extraction.cache import Sound
+from memorability.hits.names import HIT, POPULARITY, SMALLEST_SUBSET, listing
 from memorability.study.credits import artist_keys
 from memorability.study.groups import Relations, merged
 from memorability.study.params.hits import CatalogueSpec
-
-
-@dataclass(frozen=True)
-class TitleAudio:
-    """A title's audio. `place` names its row in errors."""
-
-    id: str
-    place: str
-    source: Path | Asset
 
 
 @dataclass(frozen=True)
@@ -49,20 +39,17 @@ class Popularity:
             return pd.DataFrame({HIT: levels == levels.max()})
         return pd.DataFrame({name: levels == level for level, name in enumerate(POPULARITY)})
 
-    def sentence(self) -> str:
-        spans = []
-        for rows in (self.labels[HIT], ~self.labels[HIT]):
-            ends = np.unique(self.values[rows])[[0, -1]]
-            shown = [self.words[int(one)] if self.words else f"{one:,.12g}" for one in ends]
-            spans.append(
-                f"{rows.sum():,} titles whose {self.column} is {' to '.join(dict.fromkeys(shown))}"
-            )
-        return "Hits are the {}, against the {}.".format(*spans)
+    def span(self, rows: np.ndarray) -> str:
+        ends = np.unique(self.values[rows])[[0, -1]]
+        shown = dict.fromkeys(
+            self.words[int(one)] if self.words else f"{one:,.12g}" for one in ends
+        )
+        return f"{rows.sum():,} titles whose {self.column} is {' to '.join(shown)}"
 
 
 @dataclass(frozen=True)
 class Catalogue:
-    """`labels` is boolean, one row a title. The rest has the same order, or is None if absent.
+    """`labels` is boolean, one row a title. The rest has the same order, or is empty if absent.
 
     `name` is what errors call the data set, and `shown` names each title in the outputs. `columns`
     tells which column served as what, `unused` lists the others, `codings` gives the number of
@@ -72,18 +59,22 @@ class Catalogue:
     name: str
     labels: pd.DataFrame
     popularity: Popularity | None = None
-    supplied: pd.DataFrame | None = None
-    ids: Sequence[str] | None = None
-    titles: Sequence[str] | None = None
-    lyrics: Sequence[str] | None = None
+    supplied: pd.DataFrame = field(default_factory=pd.DataFrame)
+    shown: pd.DataFrame = field(default_factory=pd.DataFrame)
+    ids: Sequence[str] = ()
+    titles: Sequence[str] = ()
+    lyrics: Sequence[str] = ()
     related: Relations = field(default_factory=dict)
     dates: np.ndarray | None = None
-    recordings: Sequence[TitleAudio] | None = None
-    shown: pd.DataFrame | None = None
+    sounds: Sequence[Sound] = ()
     columns: dict[str, str] = field(default_factory=dict)
-    unused: list[str] = field(default_factory=list)
+    unused: Sequence[str] = ()
     codings: dict[str, dict[str, str]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
+
+    @property
+    def is_hit(self) -> np.ndarray:
+        return self.labels[HIT].to_numpy()
 
     @cached_property
     def credits(self) -> list[list[str]]:
@@ -91,21 +82,16 @@ class Catalogue:
         guests = [artist_keys("", title) for title in self.titles or [""] * len(self.labels)]
         return merged(self.related, {"artist": guests})["artist"]
 
-    @property
-    def identities(self) -> pd.DataFrame:
-        if self.shown is not None:
-            return self.shown
-        return pd.DataFrame({"id": self.ids or range(1, len(self.labels) + 1)})
-
-    @property
-    def columns_hint(self) -> str:
-        """The end of an error that naming a column may mend."""
+    def lacking(self, cause: str) -> InputError:
+        """An error that naming a column may mend."""
         used = f" These columns were used: {listing(self.columns.values())}." * bool(self.columns)
-        return f"{used} These were not used: {listing(self.unused)}." if self.unused else ""
+        hint = f"{used} These were not used: {listing(self.unused)}." if self.unused else ""
+        return InputError(f"{self.name}: {cause}{hint}")
 
 
 def load_catalogue(dataset: CatalogueSpec) -> Catalogue:
-    return importlib.import_module(f"memorability.{dataset.module}").load(dataset)
+    """By name, so that a result's receipt covers the code of its own source alone."""
+    return pkgutil.resolve_name(f"memorability.{dataset.loader}")(dataset)
 
 
 def thirds(counts: Sequence[float] | np.ndarray) -> np.ndarray:

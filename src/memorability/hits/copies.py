@@ -5,7 +5,7 @@ errs toward matching.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from scipy.stats import false_discovery_control
@@ -13,11 +13,14 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
 from memorability.hits.catalogue import Catalogue
+from memorability.hits.feature_sets import Sets, Tables, title_rows
+from memorability.hits.names import AUDIO
 from memorability.study.credits import name_key, song_keys
 from memorability.study.groups import Relations, join
 
 Link = tuple[int, int]
-
+# The sets in which a song's copies are nearly equal.
+_COMPARED = ("generic", "supplied")
 _NEIGHBOURS = 20
 # A copy is nearer than this share of the distance to the last of those neighbours.
 _NEAR = 0.6
@@ -28,28 +31,27 @@ _PLACEHOLDER_ROWS, _PLACEHOLDER_SHARE = 12, 1 / 16
 _SHORTEST_LYRICS = 100
 
 
-def song_codes(
-    catalogue: Catalogue, features: Iterable[np.ndarray], recordings: Sequence[int] = ()
-) -> np.ndarray:
-    """Codes from 0, equal for copies. `recordings` is equal where the audio is one recording."""
-    rows = range(len(catalogue.labels))
+def song_codes(catalogue: Catalogue, sets: Sets, tables: Tables) -> np.ndarray:
+    """Codes from 0, equal for copies."""
+    features = [sets[name].fillna(0).to_numpy() for name in _COMPARED if name in sets]
+    recordings = title_rows(catalogue, tables, AUDIO)["recording"] if AUDIO in tables else ()
     artists = [set(names) for names in catalogue.credits]
-    most = max(_PLACEHOLDER_ROWS, _PLACEHOLDER_SHARE * len(rows))
-    lyrics = [[name_key(text)] * (len(text) >= _SHORTEST_LYRICS) for text in catalogue.lyrics or ()]
-    titles = [list(song_keys(title)) for title in catalogue.titles or ()]
+    most = max(_PLACEHOLDER_ROWS, _PLACEHOLDER_SHARE * len(artists))
+    lyrics = [[name_key(text)] * (len(text) >= _SHORTEST_LYRICS) for text in catalogue.lyrics]
+    titles = [list(song_keys(title)) for title in catalogue.titles]
     # Songs of one name are the same, unless they are known to be by different artists.
     unsigned = {key for keys, own in zip(titles, artists, strict=False) if not own for key in keys}
     signed = [
         [(key, name) for key in keys for name in ([""] if key in unsigned else own)]
         for keys, own in zip(titles, artists, strict=False)
     ]
-    alike: list[list[Link]] = [[] for _ in rows]
+    alike: list[list[Link]] = [[] for _ in artists]
     for link in (link for values in features for link in _feature_links(values, artists)):
         for row in link:
             alike[row].append(link)
     relations: Relations = {
         "features": alike,
-        "id": [[one] for one in catalogue.ids or ()],
+        "id": [[one] for one in catalogue.ids],
         "recording": [[one] for one in recordings],
         "lyrics": _rare(lyrics, most),
         "title": _rare(signed, most),
@@ -75,7 +77,9 @@ def _feature_links(values: np.ndarray, artists: list[set[str]]) -> Iterator[Link
     search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute")
     distances, neighbours = search.fit(StandardScaler().fit_transform(distinct)).kneighbors()
     ratios = (distances + 1e-12) / (distances[:, -1:] + 1e-12)
-    chances = _NEIGHBOURS * ratios ** _dimension(ratios)
+    # The features' own dimension: a ball that holds half the neighbours has half the volume.
+    dimension = np.log(0.5) / min(np.log(np.median(ratios[:, _NEIGHBOURS // 2 - 1])), -1e-3)
+    chances = _NEIGHBOURS * ratios**dimension
     adjusted = false_discovery_control(chances[:, 0].clip(max=1))
     rife = (adjusted <= _BY_CHANCE_IF_RIFE).mean() >= _BY_CHANCE_IF_RIFE
     limit = chances[adjusted <= (_BY_CHANCE_IF_RIFE if rife else _BY_CHANCE), 0].max(initial=0)
@@ -84,8 +88,3 @@ def _feature_links(values: np.ndarray, artists: list[set[str]]) -> Iterator[Link
         strangers = artists[one] and artists[other] and artists[one].isdisjoint(artists[other])
         if not strangers or chances[row, rank] * len(distinct) <= _BY_CHANCE:
             yield one, other
-
-
-def _dimension(ratios: np.ndarray) -> float:
-    """The features' own dimension: a ball that holds half the neighbours has half the volume."""
-    return float(np.log(0.5) / min(np.log(np.median(ratios[:, _NEIGHBOURS // 2 - 1])), -1e-3))

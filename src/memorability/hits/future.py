@@ -9,9 +9,8 @@ import pandas as pd
 from memorability.hits.catalogue import Catalogue, thirds
 from memorability.hits.feature_sets import Sets
 from memorability.hits.forecast import Forecast
-from memorability.hits.groups import Groups
-from memorability.hits.halvings import FEWEST_GROUPS, can_test
-from memorability.hits.names import HIT, LEVELS
+from memorability.hits.groups import FEWEST_GROUPS, Groups, can_test
+from memorability.hits.names import LEVELS
 from memorability.hits.scores import p_values
 from memorability.models.evaluation.evidence import shuffles
 from memorability.study.params.hits import Protocol
@@ -24,9 +23,8 @@ def try_the_future(
     catalogue: Catalogue, sets: Sets, groups: Groups, protocol: Protocol
 ) -> dict[str, Any] | None:
     """None with no dates. `later` and `new_artists` are None where too few titles can be tested."""
-    if catalogue.dates is None:
+    if (dates := catalogue.dates) is None:
         return None
-    dates = catalogue.dates
     dated = np.isfinite(dates)
     result: dict[str, Any] = {"undated": int((~dated).sum()), "later": None, "new_artists": None}
     days, counts = np.unique(dates[dated], return_counts=True)
@@ -40,8 +38,9 @@ def try_the_future(
         old |= [bool(_REISSUE.search(str(name))) for name in names]
     later = (dates >= first) & ~old
     reissues = round(float(old[dates >= first].mean()), 4)
-    result |= {"from": _written(first), "trained_on": int(past.sum()), "reissues": reissues}
-    is_hit = catalogue.labels[HIT].to_numpy().copy()
+    day = re.sub(r"(....)(..)(..)", r"\1-\2-\3", f"{first:.0f}").removesuffix("-00-00")
+    result |= {"from": day, "trained_on": int(past.sum()), "reissues": reissues}
+    is_hit = catalogue.is_hit.copy()
     if (popularity := catalogue.popularity) and len(np.unique(popularity.values)) > len(LEVELS):
         # Counts drift over the years, and the past cannot know the future's thirds.
         for period in filter(np.any, (past, later)):
@@ -50,7 +49,7 @@ def try_the_future(
         return result
 
     rng = np.random.default_rng([protocol.seed, 0, 3])
-    outputs = Forecast(sets, is_hit, groups.codes, past, rng).probabilities(sets)
+    forecast = Forecast(sets, is_hit, groups.codes, past, rng)
     tested = {"later": later}
     if any(catalogue.related.get("artist", ())):
         known = np.isin(groups.artists, groups.artists[past[groups.titles]])
@@ -58,7 +57,8 @@ def try_the_future(
     for name, rows in tested.items():
         if len(np.unique(groups.codes[rows])) >= FEWEST_GROUPS // 2:
             orders = shuffles(groups.codes[rows], protocol.permutations, rng)
-            result[name] = _within_years(is_hit[rows], outputs[rows], dates[rows] // 10_000, orders)
+            outputs = forecast.probabilities(sets, rows)
+            result[name] = _within_years(is_hit[rows], outputs, dates[rows] // 10_000, orders)
     return result
 
 
@@ -75,8 +75,3 @@ def _within_years(
     (p_value,), _ = p_values(is_hit[:, None], (centred / size)[:, None], orders)
     auc = 0.5 + centred[is_hit].sum() / pairs
     return {"titles": len(is_hit), "auc": round(float(auc), 4), "p_value": round(float(p_value), 4)}
-
-
-def _written(date: float) -> str:
-    digits = str(int(date))
-    return f"{digits[:4]}-{digits[4:6]}-{digits[6:]}".removesuffix("-00-00")

@@ -1,11 +1,16 @@
 """What decides the tracked results of a data set, and what they download. Quick to import."""
 
+from functools import cache
+from pathlib import Path
+
+from memorability.core.checksums import checksum
 from memorability.core.downloads.assets import Asset, registry, released_clip
 from memorability.core.receipts import Recipe
 from memorability.errors import InputError
 from memorability.features.extraction.recipes import asset_checksums, rows_recipe
-from memorability.hits.names import extracted_table
-from memorability.hits.sheet import audio_files, viewed_clips
+from memorability.hits.names import AUDIO, EXTRACTED
+from memorability.hits.sheet import find_columns, read_catalogue
+from memorability.study.manifest import Entry, read_manifest
 from memorability.study.params.features import Options
 from memorability.study.params.hits import CatalogueSpec, HitsParams
 from memorability.study.params.study import Params
@@ -22,65 +27,71 @@ def chosen_extractors(params: Params) -> dict[str, Options]:
     return {name: params.features[name] for name in names}
 
 
+def viewed_clips(dataset: CatalogueSpec) -> dict[Asset, Entry]:
+    """YTMM's released clips and their rows, in order of id. Any other source has none."""
+    if dataset.source != "ytmm":
+        return {}
+    return _viewed_clips(path := Path(dataset.tables[0]), checksum(path))
+
+
+@cache
+def _viewed_clips(manifest: Path, _content: str | None) -> dict[Asset, Entry]:
+    clips = {}
+    for entry in sorted(read_manifest(manifest), key=lambda entry: entry.clip_id):
+        if entry.views is None or entry.clip_sha256 is None:
+            raise InputError(f"{entry.place}: the source ytmm needs views and a clip_sha256")
+        clips[released_clip(entry.clip_id, entry.clip_sha256)] = entry
+    return clips
+
+
 def has_audio(dataset: CatalogueSpec) -> bool:
     return dataset.source == "ytmm" or bool(_own_audio(dataset))
 
 
 def downloads(dataset: CatalogueSpec, step: str) -> list[Asset]:
-    if step == "audio":
-        clips = viewed_clips(dataset) if dataset.source == "ytmm" else []
-        return [released_clip(clip.id, clip.sha256) for clip in clips]
-    return [registry()[name] for name in dataset.assets]
+    assets = [registry()[name] for name in dataset.assets]
+    return list(viewed_clips(dataset)) if step == "audio" else assets
 
 
-def audio_recipe(dataset: CatalogueSpec) -> Recipe:
-    audio = _own_audio(dataset)
+def audio_recipe(dataset: CatalogueSpec, options: Options | None = None) -> Recipe:
+    """That of the generic and specific sets, or with `options` that of an extractor's table."""
+    rows = rows_recipe(options, "pedalboard") if options else Recipe({})
+    titles, audio = [(one.name, one.sha256) for one in viewed_clips(dataset)], _own_audio(dataset)
     return Recipe(
-        settings={
-            "titles": [(one.name, one.sha256) for one in downloads(dataset, "audio")],
-            "columns": [dataset.id, dataset.file],
-        },
-        modules=["hits.steps.audio.write_audio_features", dataset.module],
-        files=[*_own_table(dataset), *audio],
-        may_be_absent=audio,
+        settings={"titles": titles, "columns": [dataset.id, dataset.file], **rows.settings},
+        modules=["hits.audio", dataset.loader, *rows.modules],
+        files=[*_own_tables(dataset), *audio, *rows.files],
+        may_be_absent=[*audio, *rows.may_be_absent],
     )
 
 
-def extract_recipe(dataset: CatalogueSpec, options: Options) -> Recipe:
-    audio, rows = audio_recipe(dataset), rows_recipe(options, "pedalboard")
-    return Recipe(
-        settings={**audio.settings, **rows.settings},
-        modules=["hits.steps.audio.write_extracted", dataset.module, *rows.modules],
-        files=[*audio.files, *rows.files],
-        may_be_absent=[*audio.may_be_absent, *rows.may_be_absent],
-    )
-
-
-def extracted_tables(name: str, dataset: CatalogueSpec) -> dict[str, str]:
-    """Each extractor's table. YTMM's titles are the study's clips, so it reads the study's."""
-    if dataset.source == "ytmm":
-        return {one: f"results/features/{one}.parquet" for one in dataset.extractors}
-    return {one: f"results/hits/{name}/{extracted_table(one)}" for one in dataset.extractors}
-
-
-def fit_recipe(hits: HitsParams, dataset: CatalogueSpec, features: list[str]) -> Recipe:
-    views = [clip.views for clip in viewed_clips(dataset)] if dataset.source == "ytmm" else []
+def fit_recipe(hits: HitsParams, dataset: CatalogueSpec, tables: list[str]) -> Recipe:
+    keys = dataset.model_dump(exclude={"table", "trials"}, exclude_defaults=True)
+    views = [entry.views for entry in viewed_clips(dataset).values()]
     return Recipe(
         settings={
-            "settings": [
-                hits.model_dump(exclude={"datasets"}),
-                dataset.model_dump(exclude={"table", "trials"}, exclude_defaults=True),
-            ],
+            "settings": [hits.model_dump(exclude={"datasets"}), keys],
             "data": [asset_checksums(dataset.assets), views],
         },
-        modules=["hits.steps.fit", dataset.module],
-        files=[*_own_table(dataset), *features],
+        modules=["stages.hits.fit", dataset.loader],
+        files=[*_own_tables(dataset), *tables],
     )
 
 
-def _own_table(dataset: CatalogueSpec) -> list[str]:
+def feature_files(name: str, dataset: CatalogueSpec) -> dict[str, str]:
+    """The tables of a data set's audio. YTMM's titles are the study's clips, and share theirs."""
+    own = f"results/hits/{name}/"
+    start = "results/features/" if dataset.source == "ytmm" else own + EXTRACTED
+    files = {AUDIO: f"{own}{AUDIO}.parquet"} if has_audio(dataset) else {}
+    return files | {EXTRACTED + one: f"{start}{one}.parquet" for one in dataset.extractors}
+
+
+def _own_tables(dataset: CatalogueSpec) -> list[str]:
     return dataset.tables if dataset.source == "catalogue" else []
 
 
 def _own_audio(dataset: CatalogueSpec) -> list[str]:
-    return audio_files(dataset) if dataset.source == "catalogue" else []
+    if dataset.source != "catalogue":
+        return []
+    column = find_columns(table := read_catalogue(dataset), dataset).get("file")
+    return list(map(str, table.files(column, required=True))) if column else []

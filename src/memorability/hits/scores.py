@@ -3,14 +3,9 @@
 Titles are rows and labels are columns. Every label must be true for some title and false for some.
 """
 
-from collections.abc import Collection
-
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
-
-from memorability.hits.names import ALPHA, HIT, LEARNT, NO_EVIDENCE
 
 
 def min_f(truth: np.ndarray, said: np.ndarray) -> np.ndarray:
@@ -65,14 +60,10 @@ def p_values(
     statistic is the covariance of `outputs` and `truth`. Min-F rises with it where the outputs are
     true or false, and the area under the ROC curve does where they are ranks.
     """
-    among_true = [
-        np.ascontiguousarray(output)[orders[:, true]].sum(axis=1)
-        for true, output in zip(truth.T, outputs.T, strict=True)
-    ]
+    columns = zip(truth.T, outputs.T.copy(), strict=True)
+    among_true = np.column_stack([output[orders[:, true]].sum(axis=1) for true, output in columns])
     taken = np.array([np.bincount(order, minlength=len(order)) for order in orders], float)
-    sums = (len(truth) * np.column_stack(among_true) - truth.sum(axis=0) * (taken @ outputs)).round(
-        6
-    )
+    sums = (len(truth) * among_true - truth.sum(axis=0) * (taken @ outputs)).round(6)
     spread = sums.std(axis=0)
     standard = (sums - sums.mean(axis=0)) / np.where(spread > 0, spread, 1)
     alone = (sums >= sums[0]).mean(axis=0)
@@ -91,10 +82,3 @@ def combine(by_split: np.ndarray) -> np.ndarray:
 def _min_f(both: np.ndarray, true: np.ndarray, said: np.ndarray) -> np.ndarray:
     neither = 1 - true - said + both
     return np.minimum(2 * both / (true + said), 2 * neither / (2 - true - said)).round(12).clip(0)
-
-
-def evidence(labels: pd.DataFrame, sets: Collection[str]) -> str:
-    """Whether hits passed the corrected permutation test on any of these feature sets."""
-    own = labels["features"].str.removeprefix("corrected_").isin(list(sets))
-    passed = (labels["label"] == HIT) & own & (labels["p_value"] <= ALPHA)
-    return LEARNT if passed.any() else NO_EVIDENCE

@@ -1,13 +1,14 @@
 """A catalogue's files as one table, and which column holds what. Quick to import."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from memorability.core.names import column_name
 from memorability.errors import InputError
+from memorability.hits.names import listing
 from memorability.study.groups import USUAL_COLUMNS
-from memorability.study.manifest import ALIASES, read_manifest
+from memorability.study.manifest import ALIASES
 from memorability.study.params.hits import ROLES, CatalogueSpec
 from memorability.study.tables.reader import read_table
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 # The training half's kernel matrix then takes 5 GB.
 MAX_TITLES = 50_000
-_MOST_LISTED = 60
 _USUAL = {
     "id": ("track_id", "song_id"),
     "title": ("track_name", "track_title", "song_name", "song_title", "song"),
@@ -26,22 +26,6 @@ _USUAL = {
     "genre": ("genres",),
     "file": tuple(name for name, column in ALIASES.items() if column == "file"),
 }
-
-
-class ViewedClip(NamedTuple):
-    id: str
-    sha256: str
-    views: int
-    place: str
-
-
-def viewed_clips(dataset: CatalogueSpec) -> list[ViewedClip]:
-    clips = []
-    for entry in read_manifest(Path(dataset.tables[0])):
-        if entry.views is None or entry.clip_sha256 is None:
-            raise InputError(f"{entry.place}: the source ytmm needs views and a clip_sha256")
-        clips.append(ViewedClip(entry.clip_id, entry.clip_sha256, entry.views, entry.place))
-    return sorted(clips)
 
 
 def read_catalogue(dataset: CatalogueSpec) -> "Table":
@@ -75,27 +59,9 @@ def missing_column(table: "Table", column: str, option: str) -> InputError:
     )
 
 
-def listing(names: Iterable[str]) -> str:
-    filled = [name for name in names if name]
-    more = f" and {len(filled) - _MOST_LISTED:,} more" if len(filled) > _MOST_LISTED else ""
-    return ", ".join(filled[:_MOST_LISTED]) + more
-
-
-def audio_files(dataset: CatalogueSpec) -> list[str]:
-    table = read_catalogue(dataset)
-    column = find_columns(table, dataset).get("file")
-    return list(map(str, table.files(column, required=True))) if column else []
-
-
 def _together(tables: list["Table"], dataset: CatalogueSpec) -> "Table":
     """Each row is known by its file and number there."""
     import pandas as pd
-
-    from memorability.study.tables.columns import Table
-
-    class Joined(Table):
-        def place(self, row: str) -> str:
-            return row
 
     stacked, beside = [], []
     roles = [find_columns(table, dataset, strict=False) for table in tables]
@@ -120,4 +86,4 @@ def _together(tables: list["Table"], dataset: CatalogueSpec) -> "Table":
         table.refuse(ids.isin(new.index[new.index.duplicated()]), key, "has rows that differ")
         whole = whole.join(new, on=key)
     notes = [note for table in tables for note in table.notes]
-    return Joined(tables[0].path, tables[0].delimiter, whole.fillna("").astype(object), notes)
+    return replace(tables[0], cells=whole.fillna("").astype(object), notes=notes)

@@ -4,9 +4,11 @@ from pathlib import Path
 
 from memorability.core.downloads.assets import Asset, fetch
 from memorability.core.progress import progress
+from memorability.features.extraction.table import FeatureTable
+from memorability.hits import experiment
 from memorability.hits.catalogue import load_catalogue
 from memorability.study.params.features import Options
-from memorability.study.params.hits import CatalogueSpec, Protocol
+from memorability.study.params.hits import CatalogueSpec, HitsParams, Protocol
 
 
 def download(*, assets: list[Asset]) -> None:
@@ -14,42 +16,24 @@ def download(*, assets: list[Asset]) -> None:
         fetch(asset)
 
 
-def describe(*, features: Path, dataset: CatalogueSpec) -> None:
-    from memorability.hits.halvings import check_size
-    from memorability.hits.steps.audio import write_audio_features
+def describe(*, features: Path, dataset: CatalogueSpec, options: Options | None = None) -> None:
+    from memorability.hits.audio import audio_table
 
     catalogue = load_catalogue(dataset)
-    check_size(catalogue)
-    write_audio_features(catalogue, features.parent)
-
-
-def extract(*, features: Path, dataset: CatalogueSpec, options: Options) -> None:
-    from memorability.hits.steps.audio import write_extracted
-
-    write_extracted(load_catalogue(dataset), options, features)
+    experiment.sets_and_groups(catalogue, {})  # too small a catalogue is refused at once
+    audio_table(catalogue, options).write(features)
 
 
 def fit(
-    *,
-    scores: list[Path],
-    dataset: CatalogueSpec,
-    protocol: Protocol,
-    tables: dict[str, Path],
+    *, scores: list[Path], dataset: CatalogueSpec, protocol: Protocol, tables: dict[str, Path]
 ) -> None:
-    from memorability.hits.steps.fit import write_scores
+    stored = {name: FeatureTable.read(path) for name, path in tables.items()}
+    experiment.fit(load_catalogue(dataset), stored, protocol).write(scores[0].parent)
 
-    write_scores(load_catalogue(dataset), protocol, scores[0].parent, tables)
 
+def report(*, hits: HitsParams, parts: dict[str, list[str]]) -> None:
+    from memorability.hits.report.page import write_report
 
-def report(
-    *,
-    folders: dict[str, Path],
-    datasets: dict[str, CatalogueSpec],
-    protocol: Protocol,
-    parts: dict[str, list[str]],
-) -> None:
-    from memorability.hits.steps.report import write_report
-
-    for name, dataset in datasets.items():
+    for name, dataset in hits.datasets.items():
         own = {one: parts[one] for one in dataset.extractors}
-        write_report(name, dataset, protocol, folders[name], own)
+        write_report(name, dataset, hits, Path("results/hits", name), own)

@@ -11,14 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from measurements.claim_rows import Row, write_rows
 from memorability.hits.catalogue import Catalogue, load_catalogue
-from memorability.hits.experiment import run_experiment
+from memorability.hits.experiment import run_experiment, sets_and_groups
 from memorability.hits.feature_sets import Sets
 from memorability.hits.forecast import Forecast
 from memorability.hits.future import try_the_future
 from memorability.hits.groups import Groups
-from memorability.hits.names import ALPHA, HIT, LEARNT
-from memorability.hits.scores import evidence
-from memorability.hits.steps.fit import sets_and_groups
+from memorability.hits.names import ALPHA, LEARNT
 from memorability.study.params.hits import CatalogueSpec, Protocol
 
 _FEATURES = 6
@@ -49,7 +47,7 @@ class Case:
                     file, index=False
                 )
                 catalogue = load_catalogue(CatalogueSpec(table=str(file)))
-                yield catalogue, *sets_and_groups(catalogue, file.parent, {})
+                yield catalogue, *sets_and_groups(catalogue, {})
 
     def row(self, claim: str, **measures: float) -> Row:
         return Row(f"hits: {claim}", self.words, self.titles, self.groups, self.runs, **measures)
@@ -93,7 +91,7 @@ def _verdicts(case: Case) -> Iterator[Row]:
     learnt, passed, min_f, area = [], [], [], []
     for catalogue, sets, groups in case.drawn():
         found = run_experiment(catalogue, sets, groups, _PROTOCOL)
-        learnt.append(evidence(found.labels, sets) == LEARNT)
+        learnt.append(found.evidence(sets) == LEARNT)
         passed.append((found.claim["p_value"] <= ALPHA).any())
         min_f.append(found.labels.loc[0, ["min_f", "ci_low", "ci_high"]])
         area.append(found.claim.loc[0, ["auc", "ci_low", "ci_high"]])
@@ -121,8 +119,8 @@ def _probabilities(case: Case) -> Iterator[Row]:
     """As `--score` gives them, for the songs of artists that the model has not met."""
     said, came = list[float](), list[bool]()
     for run, (catalogue, sets, groups) in enumerate(case.drawn()):
-        is_hit, new = catalogue.labels[HIT].to_numpy(), groups.codes % 2 == 0
-        forecast = Forecast(sets, is_hit, groups.codes, ~new, np.random.default_rng(run))
+        is_hit, new = catalogue.is_hit, groups.codes % 2 == 0
+        forecast = Forecast(sets, is_hit, groups.codes, ~new, run)
         said.extend(forecast.probabilities(sets, new))
         came.extend(is_hit[new])
     songs = pd.DataFrame({"stated": said, "came_true": came})

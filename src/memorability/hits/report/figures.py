@@ -11,7 +11,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from memorability.core.style import COLOURS, new_figure
 from memorability.hits.names import POPULARITY
-from memorability.hits.report.results import HitScores, words
+from memorability.hits.results import HitScores, feature_name, words
 
 # A set keeps its colour in every figure and data set.
 _COLOUR = dict(zip(("generic", "specific", "supplied", "dummy", "lyrics"), COLOURS, strict=False))
@@ -35,9 +35,8 @@ def ranked_figure(results: HitScores) -> Figure:
 
 def cumulated_figure(results: HitScores) -> Figure:
     """Figure 10.4: how many labels reach each min-F."""
-    figure, axes = _frame(
-        results, "Cumulated distribution of min-F", "Min-F (%)", "Labels that reach it (%)"
-    )
+    title = "Cumulated distribution of min-F"
+    figure, axes = _frame(results, title, "Min-F (%)", "Labels that reach it (%)")
     for percent, style in _curves(results):
         left = np.linspace(100, 0, len(percent) + 1)
         axes.step([0, *np.sort(percent), 100], [*left, 0], where="post", **style)
@@ -48,24 +47,12 @@ def cumulated_figure(results: HitScores) -> Figure:
 
 def gain_figure(results: HitScores) -> Figure:
     """Figure 10.5: gain over the oracle against the size of the training set."""
-    figure, axes = _frame(
-        results,
-        "Gain over the oracle against training size",
-        "Titles in the balanced training subset",
-        "Gain (min-F points)",
-    )
+    labels = "Titles in the balanced training subset", "Gain (min-F points)"
+    figure, axes = _frame(results, "Gain over the oracle against training size", *labels)
     for rows, style in _sets(results):
-        faces = np.where(rows["found"], style["color"], "none")
-        popular = rows["label"].isin(POPULARITY).to_numpy()
-        for marker, chosen in (("o", ~popular), ("D", popular)):
-            axes.scatter(
-                rows.loc[chosen, "n_train"],
-                rows.loc[chosen, "gain"],
-                s=22,
-                marker=marker,
-                edgecolors=style["color"],
-                facecolors=faces[chosen],
-            )
+        for (popular, found), own in rows.groupby([rows["label"].isin(POPULARITY), "found"]):
+            marker, fill = "D" if popular else "o", "full" if found else "none"
+            axes.plot(own["n_train"], own["gain"], marker, c=style["color"], fillstyle=fill, ms=4.7)
         axes.plot([], [], "s", **style)
     axes.plot([], [], "o", color=_GREY, label="filled: passes the permutation test")
     if len(results.popularity):
@@ -81,7 +68,7 @@ def gain_figure(results: HitScores) -> Figure:
 def _frame(results: HitScores, title: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
     figure = new_figure(6.0, 3.8)
     axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
-    absent = [features for features in ("generic", "specific") if not results.has(features)]
+    absent = [features for features in ("generic", "specific") if features not in results.by_set]
     axes.set_title(f"{title} ({' and '.join(absent)}: absent)" if absent else title)
     return figure, axes
 
@@ -89,8 +76,8 @@ def _frame(results: HitScores, title: str, x_label: str, y_label: str) -> tuple[
 def _sets(results: HitScores) -> Iterator[tuple[pd.DataFrame, dict]]:
     extracted = zip(results.extracted, cycle(_EXTRACTED_COLOURS))
     for features, colour in [*_COLOUR.items(), *extracted]:
-        if results.has(features):
-            yield results.of(features), {"color": colour, "label": words(features)}
+        if features in results.by_set:
+            yield results.by_set[features], {"color": colour, "label": words(features)}
 
 
 def _curves(results: HitScores) -> Iterator[tuple[np.ndarray, dict]]:
@@ -117,27 +104,15 @@ def _features_figure(results: HitScores) -> Figure:
     table = results.importance
     best_alone = table.index == table["auc_alone"].idxmax()
     rows = table[(table.index < _ROWS) | best_alone]
-    figure = _figure(len(rows))
-    alone, shuffled = figure.subplots(1, 2, sharey=True)
-    places = _label_rows(
-        alone, [results.feature_name(*row) for row in rows[["features", "feature"]].to_numpy()]
-    )
+    names = list(map(feature_name, rows["features"], rows["feature"]))
+    figure, (alone, shuffled), places = _named_rows(names, panels=2)
     alone.barh(places, rows["auc_alone"] - 0.5, left=0.5, color=_BLUE, height=0.6)
     together = results.summary["forecast"]["auc"]
-    alone.axvline(
-        together, color=_RED, linestyle="--", label=f"all features together: {together:.2f}"
-    )
+    alone.axvline(together, c=_RED, ls="--", label=f"all features together: {together:.2f}")
     alone.axvline(0.5, color=_GREY, linewidth=0.8)
     alone.set(title="Each feature alone", xlabel="Area under the ROC curve (chance: 0.5)")
     alone.set_xlim(min(0.5, rows["auc_alone"].min()) - 0.01, 1.01)
-    shuffled.barh(
-        places,
-        rows["importance"],
-        xerr=rows["importance_sd"],
-        color=_BLUE,
-        ecolor=_GREY,
-        height=0.6,
-    )
+    shuffled.barh(places, rows["importance"], 0.6, xerr=rows["importance_sd"], ecolor=_GREY)
     shuffled.axvline(0, color=_GREY, linewidth=0.8)
     shuffled.set(title="Held-out importance", xlabel="Area lost when shuffled (± SD over folds)")
     figure.legend(loc="outside lower center")
@@ -149,32 +124,26 @@ def _chance_figure(results: HitScores) -> Figure:
     rows: pd.DataFrame = results.popularity if popular else results.labels
     rows = rows.sort_values("lift", ascending=False, kind="stable")
     rows = (rows if popular else rows.drop_duplicates("label")).head(_ROWS)
-    figure = _figure(len(rows))
-    axes = figure.add_subplot(xlabel="Min-F, with its 95% interval", xlim=(0, 1))
+    names = rows["label"] + ", " + rows["features"].map(words)
+    figure, (axes,), places = _named_rows(list(names), panels=1)
+    axes.set(xlabel="Min-F, with its 95% interval", xlim=(0, 1))
     axes.set_title(f"{'Popularity' if popular else 'Labels'}: the scores furthest above chance")
-    places = _label_rows(
-        axes, [f"{row.label}, {words(str(row.features))}" for row in rows.itertuples()]
-    )
     axes.hlines(places, rows["ci_low"], rows["ci_high"], color=_BLUE, zorder=1)
     for found, face, name in ((True, _BLUE, "passes"), (False, "white", "fails")):
         if (chosen := rows["found"].to_numpy() == found).any():
             label = f"{name} the permutation test"
             axes.plot(rows["min_f"][chosen], places[chosen], "o", c=_BLUE, mfc=face, label=label)
-    axes.plot(
-        rows["chance"], places, "|", color=_RED, markersize=11, markeredgewidth=2, label="chance"
-    )
+    axes.plot(rows["chance"], places, "|", c=_RED, markersize=11, markeredgewidth=2, label="chance")
     figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
-def _figure(rows: int) -> Figure:
-    return new_figure(7.0, 1.4 + 0.24 * rows)
+def _named_rows(names: list[str], *, panels: int) -> tuple[Figure, list[Axes], np.ndarray]:
+    figure, places = new_figure(7.0, 1.4 + 0.24 * len(names)), np.arange(len(names))
+    (axes,) = figure.subplots(1, panels, sharey=True, squeeze=False)
+    cut = [name if len(name) <= _LETTERS else f"{name[: _LETTERS - 3]}..." for name in names]
+    axes[0].set(yticks=places, yticklabels=cut, ylim=(len(names) - 0.4, -0.6))
+    return figure, list(axes), places
 
 
-def _label_rows(axes: Axes, names: list[str]) -> np.ndarray:
-    places = np.arange(len(names))
-    axes.set_yticks(
-        places, [name if len(name) <= _LETTERS else f"{name[: _LETTERS - 3]}..." for name in names]
-    )
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    return places
+ALL = verdict_figure, ranked_figure, cumulated_figure, gain_figure

@@ -47,13 +47,11 @@ class CatalogueSpec(Section):
 
     @property
     def tables(self) -> list[str]:
-        return (
-            [self.table] if isinstance(self.table, str) else list(dict.fromkeys(self.table or ()))
-        )
+        return [self.table] if isinstance(self.table, str) else [*dict.fromkeys(self.table or ())]
 
     @property
-    def module(self) -> str:
-        return f"hits.sources.{'own_table' if self.source == 'catalogue' else self.source}"
+    def loader(self) -> str:
+        return "hits.own_table.load" if self.source == "catalogue" else f"hits.public.{self.source}"
 
     @property
     def assets(self) -> tuple[str, ...]:

@@ -1,57 +1,51 @@
 """Give new songs their probability of being a hit, from a catalogue that has been tested."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from memorability.core.tables import read_csv
 from memorability.errors import InputError
-from memorability.hits import names
 from memorability.hits.catalogue import Catalogue
 from memorability.hits.copies import song_codes
 from memorability.hits.feature_sets import Sets
 from memorability.hits.forecast import Forecast
-from memorability.hits.scores import evidence
-from memorability.hits.sheet import listing
+from memorability.hits.names import INCOMPLETE, LEARNT, UNLIKE, listing
+from memorability.hits.results import HitScores
 
 # From this many new songs, their median shows a column in other units even inside the range.
 _FEWEST_FOR_A_MEDIAN = 5
 
 
 def score_new(
-    catalogue: Catalogue, known: Sets, new: Catalogue, sets: Sets, folder: Path, seed: int
+    catalogue: Catalogue, known: Sets, new: Catalogue, sets: Sets, results: HitScores, seed: int
 ) -> pd.DataFrame:
     """A row for each `new` title. `known` and `sets` are the two catalogues' feature sets.
 
     With no evidence, any difference between two songs would be noise, so all get the share of hits.
     """
-    held_out = read_csv(folder / names.HELD_OUT, text=())
-    if held_out.empty:
+    if results.held_out.empty:
         raise InputError(f"{catalogue.name}: it has too few hits, or too few others, to score by")
-    verdict = evidence(read_csv(folder / names.LABEL_SCORES, text=("label",)), sets)
-    is_hit, shared = catalogue.labels[names.HIT].to_numpy(), {name: known[name] for name in sets}
-    scored = new.identities.assign(probability=is_hit.mean(), verdict=verdict, outside_range="")
-    if catalogue.supplied is not None and new.supplied is not None:
+    verdict, is_hit = results.evidence(sets), catalogue.is_hit
+    known = {name: known[name] for name in sets}
+    scored = new.shown.assign(probability=is_hit.mean(), verdict=verdict, outside_range="")
+    if "supplied" in sets:
         outside, unlike = _beyond(catalogue.supplied, new.supplied)
         scored["outside_range"] = [listing(outside.columns[row]) for row in outside.to_numpy()]
-        if verdict == names.LEARNT:
-            scored.loc[unlike, "verdict"] = names.UNLIKE
-            scored.loc[new.supplied.isna().any(axis=1), "verdict"] = names.INCOMPLETE
+        if verdict == LEARNT:
+            scored.loc[unlike, "verdict"] = UNLIKE
+            scored.loc[new.supplied.isna().any(axis=1), "verdict"] = INCOMPLETE
     # A song of the catalogue is scored by a model that never saw its fold.
-    groups, folds = held_out[["group", "fold"]].to_numpy().T
-    songs, own = np.split(_songs_of_both(catalogue, shared, new, sets), [len(folds)])
+    groups, folds = results.held_out[["group", "fold"]].to_numpy().T
+    songs, own = np.split(_songs_of_both(catalogue, known, new, sets), [len(folds)])
     fold_of = pd.Series(own).map(dict(zip(songs, folds, strict=True))).fillna(0)
-    if verdict == names.LEARNT:
-        scored["probability"] = np.nan
-        judged = fold_of[scored["verdict"] == names.LEARNT]
-        for fold, rows in judged.groupby(judged).groups.items():
-            rng = np.random.default_rng([seed, 0, 4])
-            with threadpool_limits(1):
-                forecast = Forecast(shared, is_hit, groups, folds != fold, rng)
-                scored.loc[rows, "probability"] = forecast.probabilities(sets, rows.to_numpy())
     scored["in_catalogue"] = (fold_of > 0).astype(int)
+    if verdict == LEARNT:
+        scored["probability"] = np.nan
+        for fold in fold_of[judged := scored["verdict"] == LEARNT].unique():
+            rows = (judged & (fold_of == fold)).to_numpy()
+            with threadpool_limits(1):
+                forecast = Forecast(known, is_hit, groups, folds != fold, [seed, 0, 4])
+                scored.loc[rows, "probability"] = forecast.probabilities(sets, rows)
     if catalogue.popularity and new.popularity:
         merits, least = new.popularity.merits, catalogue.popularity.merits[is_hit].min()
         scored["hit"] = np.where(np.isnan(merits), np.nan, merits >= least)
@@ -69,9 +63,7 @@ def _beyond(known: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.Se
     for old, values in ((known, new), logs):
         far[values.columns] |= (values < old.min() - old.std()) | (values > old.max() + old.std())
     if len(new) >= _FEWEST_FOR_A_MEDIAN:
-        far.loc[
-            :, (new.median() < known.quantile(0.01)) | (new.median() > known.quantile(0.99))
-        ] = True
+        far |= (new.median() < known.quantile(0.01)) | (new.median() > known.quantile(0.99))
     return far | (new < known.min()) | (new > known.max()), far.any(axis=1)
 
 
@@ -82,13 +74,8 @@ def _songs_of_both(catalogue: Catalogue, known: Sets, new: Catalogue, sets: Sets
     joined = Catalogue(
         new.name,
         pd.concat([one.labels[[]] for one in both]),
-        ids=None if "".join(ids).isdigit() else ids,
+        ids=() if "".join(ids).isdigit() else ids,
         titles=[title for one in both for title in one.titles or [""] * len(one.labels)],
         related={"artist": [*catalogue.credits, *new.credits]},
     )
-    features = [
-        np.nan_to_num(np.vstack([known[name].values, sets[name].values]))
-        for name in names.COMPARED
-        if name in sets
-    ]
-    return song_codes(joined, features)
+    return song_codes(joined, {name: pd.concat([known[name], sets[name]]) for name in sets}, {})

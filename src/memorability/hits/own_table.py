@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from memorability.audio.folders import SUFFIXES, audio_files
+from memorability.core.checksums import checksum
 from memorability.core.names import column_name
 from memorability.errors import InputError
-from memorability.hits.catalogue import Catalogue, Popularity, TitleAudio, tag_labels
-from memorability.hits.names import LEVELS
-from memorability.hits.sheet import find_columns, listing, missing_column, read_catalogue
+from memorability.features.extraction.cache import Sound
+from memorability.hits.catalogue import Catalogue, Popularity, tag_labels
+from memorability.hits.names import HIT, LEVELS, listing
+from memorability.hits.sheet import find_columns, missing_column, read_catalogue
 from memorability.study import groups
 from memorability.study.credits import tag_keys
 from memorability.study.params.hits import CatalogueSpec
@@ -56,16 +58,10 @@ def load(dataset: CatalogueSpec) -> Catalogue:
     if popularity and dataset.lower_is_better is None:
         _refuse_ranks(table, popularity)
     tag_columns = {"genre": [columns.get("genre", "genre"), "genres"], "tag": ["tags"]}
-    labels = pd.concat(
-        [
-            *([popularity.labels] if popularity else []),
-            pd.DataFrame(
-                {one.removeprefix("label_"): table.flags(one, required=True) == 1 for one in flags}
-            ).reset_index(drop=True),
-            *(tag_labels(kind, _tags(table, names)) for kind, names in tag_columns.items()),
-        ],
-        axis=1,
-    )
+    tags = [tag_labels(kind, _tags(table, names)) for kind, names in tag_columns.items()]
+    given = {one.removeprefix("label_"): table.flags(one, required=True) == 1 for one in flags}
+    levels = popularity.labels if popularity else None
+    labels = pd.concat([levels, pd.DataFrame(given).reset_index(drop=True), *tags], axis=1)
     _check_count(table, labels.shape[1], MAX_LABELS, "labels")
     return replace(
         _titles(table, columns, supplied),
@@ -81,20 +77,24 @@ def load(dataset: CatalogueSpec) -> Catalogue:
     )
 
 
-def load_new(dataset: CatalogueSpec, known: Catalogue) -> Catalogue:
+def load_new(path: Path, dataset: CatalogueSpec, known: Catalogue) -> Catalogue:
     """New titles to score, with the `known` catalogue's features, their audio, or both."""
-    path = Path(dataset.tables[0])
+    if HIT not in known.labels or not (known.supplied.size or known.sounds):
+        raise known.lacking(
+            "--score needs its popularity, and its features or audio. Name the columns with "
+            "--popularity, and --features or --file."
+        )
     if path.is_dir() or path.suffix.lower() in SUFFIXES:
         return _audio_alone(path, known)
-    table = read_catalogue(dataset)
+    table = read_catalogue(dataset.model_copy(update={"table": str(path)}))
     columns = find_columns(table, dataset, strict=False)
-    if not known.recordings:
+    if not known.sounds:
         columns.pop("file", None)
-    wanted = [] if known.supplied is None else list(known.supplied)
+    wanted = list(known.supplied)
     lacking, audio = [name for name in wanted if name not in table], "file" in columns
     if (lacking and lacking != wanted) or not (audio or len(lacking) < len(wanted)):
         needs = [f"the columns {listing(lacking)}"] if lacking else []
-        needs += [f"a column {known.columns['file']}"] if known.recordings and not audio else []
+        needs += [f"a column {known.columns['file']}"] if known.sounds and not audio else []
         raise InputError(
             f"{path}: to be scored it needs {' or '.join(needs)}, as in {known.name}. "
             f"Its columns are: {listing(table.columns)}"
@@ -108,11 +108,8 @@ def load_new(dataset: CatalogueSpec, known: Catalogue) -> Catalogue:
     except InputError as error:
         popularity = None
         logging.getLogger(__name__).warning(f"{error}. So no accuracy is given")
-    return replace(
-        _titles(table, columns, _features(table, features)),
-        popularity=popularity,
-        related=_related(table, columns, features),
-    )
+    titles = _titles(table, columns, _features(table, features))
+    return replace(titles, popularity=popularity, related=_related(table, columns, features))
 
 
 def _titles(table: Table, columns: dict[str, str], supplied: pd.DataFrame) -> Catalogue:
@@ -122,20 +119,20 @@ def _titles(table: Table, columns: dict[str, str], supplied: pd.DataFrame) -> Ca
         for role in ("id", "title", "artist", "file", "lyrics")
         if role in columns and (cells := table.text(columns[role])).any()
     }
-    ids = table.names(columns["id"]).tolist() if "id" in columns else None
-    recordings = None
+    ids = table.names(columns["id"]).tolist() if "id" in columns else []
+    sounds = []
     if "file" in columns:
         files = table.files(columns["file"], required=True)
-        names = ids if ids and len(set(ids)) == len(ids) else texts["file"]
-        recordings = list(map(TitleAudio, names, map(table.place, files.index), files))
+        names = ids if len(set(ids)) == len(table) else texts["file"]
+        sounds = list(map(_sound, names, files, map(table.place, files.index)))
     return Catalogue(
         str(table.path),
         pd.DataFrame(index=range(len(table))),
-        supplied=supplied.reset_index(drop=True) if supplied.shape[1] else None,
+        supplied=supplied.reset_index(drop=True),
         ids=ids,
-        titles=texts.get("title"),
-        lyrics=texts.pop("lyrics", None),
-        recordings=recordings,
+        titles=texts.get("title", ()),
+        lyrics=texts.pop("lyrics", ()),
+        sounds=sounds,
         shown=pd.DataFrame({"row": table.cells.index} | texts),
         columns=columns,
         notes=table.notes,
@@ -143,13 +140,18 @@ def _titles(table: Table, columns: dict[str, str], supplied: pd.DataFrame) -> Ca
 
 
 def _audio_alone(path: Path, known: Catalogue) -> Catalogue:
-    if not known.recordings:
+    if not known.sounds:
         raise InputError(f"{path}: audio cannot be scored, since {known.name} names no audio files")
     if not (files := audio_files(path) if path.is_dir() else [path]):
         raise InputError(f"{path}: it holds no audio files")
     shown = pd.DataFrame({"file": list(map(str, files))})
-    recordings = [TitleAudio(str(file), str(path), file) for file in files]
-    return Catalogue(str(path), shown[[]], recordings=recordings, shown=shown)
+    sounds = [_sound(str(file), file, str(path)) for file in files]
+    return Catalogue(str(path), shown[[]], sounds=sounds, shown=shown)
+
+
+def _sound(name: str, file: Path, place: str) -> Sound:
+    """A file that is absent has no content. Its tracked features may still serve."""
+    return Sound(name, file, checksum(file) or "", place)
 
 
 def _related(table: Table, columns: dict[str, str], features: list[str]) -> groups.Relations:
@@ -171,9 +173,8 @@ def _feature_columns(table: Table, dataset: CatalogueSpec, columns: dict[str, st
     for given in dataset.features:
         pattern = "*".join(map(column_name, given.split("*")))
         if pattern == columns.get("popularity"):
-            raise InputError(
-                f"{table.path}: {pattern} is the popularity, so it cannot be a feature"
-            )
+            cause = "is the popularity, so it cannot be a feature"
+            raise InputError(f"{table.path}: {pattern} {cause}")
         among = free if "*" in pattern else table.columns
         if not (found := [name for name in among if fnmatchcase(name, pattern)]):
             raise missing_column(table, pattern, "features")
@@ -279,10 +280,8 @@ def _refuse_ranks(table: Table, popularity: Popularity) -> None:
 
 
 def _tags(table: Table, columns: list[str]) -> list[set[str]]:
-    cells = [table.text(name) for name in columns]
-    return [
-        {tag for one in row if one for tag in tag_keys(one)} for row in zip(*cells, strict=True)
-    ]
+    rows = zip(*map(table.text, columns), strict=True)
+    return [{tag for cell in row if cell for tag in tag_keys(cell)} for row in rows]
 
 
 def _dates(table: Table, column: str | None, *, named: bool) -> np.ndarray | None:

@@ -1,1 +1,0 @@
-"""One module a kind of data set, each with `load(dataset) -> Catalogue`."""

@@ -1,1 +1,0 @@
-"""The three steps of one data set, which the command and the workflow share."""
