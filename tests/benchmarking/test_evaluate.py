@@ -1,6 +1,7 @@
 """`memorability evaluate`, as a researcher runs it in a folder of her own."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,11 @@ import memorability
 from memorability.cli import app
 from memorability.core.tables import read_csv
 from memorability.errors import InputError, MemorabilityError
+from memorability.scoring.evaluating import api
 from memorability.scoring.evaluating.sources import parse_source
 from memorability.scoring.evaluating.tables import Tables
 
+_opened_once = cache(api.Study)
 HEAR = """
 import pathlib, types
 
@@ -32,6 +35,7 @@ def get_scene_embeddings(audio, model):
 
 @pytest.fixture
 def no_audio(monkeypatch):
+    monkeypatch.setattr(api, "Study", _opened_once)
     monkeypatch.setattr(Tables, "prepared", property(lambda _: pytest.fail("audio was prepared")))
 
 
@@ -128,7 +132,7 @@ def test_a_wrong_source_fails_before_any_audio(root, tmp_path, no_audio, source,
         memorability.evaluate(["good.py", source])
 
 
-def test_an_unknown_target_is_refused_with_the_known_ones():
+def test_an_unknown_target_is_refused_with_the_known_ones(no_audio):
     with pytest.raises(InputError, match=r"'liking' among score, recognition, false_alarm_rate"):
         memorability.evaluate("features.csv", target="liking")
 

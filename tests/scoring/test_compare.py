@@ -15,9 +15,11 @@ from playwright.sync_api import expect
 from projects import sh
 from scoring.sounds import saved
 from signals import tone, tune
+from typer.testing import CliRunner
 
 import memorability
 from memorability.audio.format import RATE
+from memorability.cli import app
 from memorability.errors import AudioError, InputError
 from memorability.scoring.comparing import api, output, verdict
 from memorability.scoring.comparing.page import steps
@@ -108,15 +110,17 @@ def test_beats_are_tracked_in_parts_as_librosa_tracks_them_whole(song):
     np.testing.assert_array_equal(_beat_frames(song), whole)
 
 
-def test_the_command_says_first_when_it_is_too_close_to_call(song, tmp_path, assets):
+def test_the_command_says_first_when_it_is_too_close_to_call(song, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "v2").mkdir()
     saved(tmp_path / "logo.wav", song[: 3 * RATE])
     saved(tmp_path / "v2/logo.wav", np.pad(song[: 3 * RATE], RATE))
-    command = "memorability compare logo.wav v2 absent.wav --target score --json > out.json"
-    said = sh(tmp_path, command, assets=assets, fails=True)
+    done = CliRunner().invoke(app, "compare logo.wav v2 absent.wav --target score --json")
+    said = done.stderr
+    assert done.exit_code == 1
     assert "error: absent.wav: there is no such file\n" in said
     assert "\nToo close to call" in said and "memorability game serve FOLDER --test" in said
-    found = json.loads((tmp_path / "out.json").read_text())
+    found = json.loads(done.stdout)
     assert [one["p_best"] for one in found] == pytest.approx([0.5, 0.5], abs=0.02)
     assert found[0]["target"] == "score"
 

@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
 from memorability.cli import app
+from memorability.scoring import selection
 from memorability.scoring.selection import TOLERANCE, loudness, matched_sets
 from memorability.study.manifest import read_manifest
 
@@ -99,6 +100,17 @@ def test_the_command_writes_a_manifest_and_keeps_the_users_edits(pool, tmp_path)
     out.write_text("mine")
     assert "would replace sets.csv" in str(select(*arguments).exception)
     assert out.read_text() == "mine"
+
+
+def test_a_file_of_many_excerpts_is_decoded_once(pool, tmp_path, monkeypatch):
+    rows = [f"{name}-{at},{name}.wav,{at},{at + 3}" for at in (0, 1, 2) for name in (1, 2, 3)]
+    (tmp_path / "parts.csv").write_text("\n".join(["clip_id,file,start_s,end_s", *rows]))
+    read = []
+    monkeypatch.setattr(
+        selection, "decode", lambda file, rate: read.append(file.name) or decode(file, rate=rate)
+    )
+    select("parts.csv", *pool)
+    assert read == ["1.wav", "2.wav", "3.wav"]
 
 
 def test_bad_requests_are_refused_by_their_cause(pool, tmp_path):
