@@ -21,8 +21,7 @@ from memorability.game.results import read_results
 from memorability.game.roster import Refusal
 from memorability.game.schedule import stage_starts
 from memorability.game.setup import set_up
-from memorability.study.inputs import study_entries
-from memorability.study.labels import study_groups
+from memorability.study.inputs import StudyTables
 from memorability.study.params.study import Data
 
 CONDITIONS = {
@@ -161,5 +160,5 @@ def test_excerpts_of_one_song_stay_together_in_a_study_of_the_export(tmp_path, a
             play(door, name, np.where(old, "repeat", "new").tolist())
     export(game, game / "export")
     data = Data(name="", clips=str(game / "export/clips.csv"))
-    found = study_groups(data, study_entries(data), {})
+    found = list(StudyTables(data).group_names({}))
     assert (len(found), len(set(found))) == (40, groups)

@@ -16,8 +16,7 @@ from memorability.audio.format import RATE
 from memorability.errors import InputError
 from memorability.models.evaluation.folds import assign_folds
 from memorability.study.groups import entry_relations, named_groups
-from memorability.study.inputs import study_entries
-from memorability.study.labels import study_groups
+from memorability.study.inputs import StudyTables
 from memorability.study.manifest import Entry
 from memorability.study.notes import listed_clips, study_notes
 from memorability.study.params.load import load_params, update_params
@@ -119,7 +118,7 @@ def test_one_artists_own_sounds_are_a_study(tmp_path):
 def groups_of(folder, table, **data):
     table.to_csv(folder / "clips.csv", index=False)
     data = Data(name="", clips=str(folder / "clips.csv"), **data)
-    return pd.Series(study_groups(data, study_entries(data), {}))
+    return StudyTables(data).group_names({})
 
 
 BANDS = [f"Band {index // 4}" for index in range(24)]
@@ -191,7 +190,6 @@ def test_artists_in_the_audios_tags_hold_after_the_audio_is_gone(tmp_path):
 def test_the_folds_of_ytmm_are_the_tracked_ones(root):
     with chdir(root):
         params = load_params()
-        entries = study_entries(params.data)
-        groups = study_groups(params.data, entries, listed_clips())
-    drawn = assign_folds([one.clip_id for one in entries], groups, folds=10, repeats=3, seed=0)
+        groups = StudyTables(params.data).group_names(listed_clips())
+    drawn = assign_folds(list(groups.index), list(groups), folds=10, repeats=3, seed=0)
     assert list(drawn["fold"]) == list(pd.read_csv(root / "results/folds.csv")["fold"])

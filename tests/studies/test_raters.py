@@ -6,6 +6,7 @@ import pytest
 from studies.support import init, label, scored
 
 from memorability.errors import InputError
+from memorability.study.inputs import StudyTables
 from memorability.study.manifest import open_manifest
 from memorability.study.measures.ceilings import study_ceilings
 from memorability.study.params.study import Data
@@ -70,7 +71,7 @@ def test_the_ceiling_is_what_the_true_values_reach(tmp_path, published, each, po
         truth, table = rated(seed, 200, each, pool, noise)
         means = table.groupby("file", sort=False)["calm"].agg(calm="mean", calm_sd="std", n="size")
         (table if published == "rows" else means.reset_index()).to_csv(data.clips, index=False)
-        [ceiling] = study_ceilings(data, seed)["noise_ceiling"]
+        [ceiling] = study_ceilings(StudyTables(data), seed)["noise_ceiling"]
         errors.append(ceiling - np.corrcoef(truth, means["calm"])[0, 1])
     # An SD holds the raters' habits, which are no noise where the same raters heard every clip.
     understated = published == "means" and each == pool
@@ -82,5 +83,6 @@ def test_a_score_and_its_count_of_trials_give_a_ceiling(tmp_path):
     truth = rng.uniform(0.4, 0.9, 1000)
     table = scored(1000, score=rng.binomial(15, truth) / 15, n_trials=15)
     table.to_csv(tmp_path / "a.csv", index=False)
-    [ceiling] = study_ceilings(Data(name="", clips=str(tmp_path / "a.csv")), 0)["noise_ceiling"]
+    tables = StudyTables(Data(name="", clips=str(tmp_path / "a.csv")))
+    [ceiling] = study_ceilings(tables, 0)["noise_ceiling"]
     assert ceiling == pytest.approx(np.corrcoef(truth, table["score"])[0, 1], abs=0.03)

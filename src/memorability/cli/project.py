@@ -42,18 +42,16 @@ def init(
     preset: Annotated[list[str] | None, typer.Option(help="full, light, paper or quick.")] = None,
 ) -> None:
     """Make a project, for the paper's YTMM clips or for your own."""
-    tables = trials, first_hearings, schedule
-    if manifest is None and (
-        any(tables) or target or whole_tracks or rater or unrelated or group not in (None, "group")
-    ):
+    tables = {"trials": trials, "first_hearings": first_hearings, "schedule": schedule}
+    options = *tables.values(), target, whole_tracks, rater, unrelated, group not in (None, "group")
+    if manifest is None and any(options):
         raise InputError("every option but --preset describes your own study, and needs --manifest")
 
     from memorability.projects.create import create_project
-    from memorability.projects.own import OwnStudy, settle
+    from memorability.projects.own import OwnStudy
 
-    targets, apart, study = tuple(target or ()), tuple(unrelated or ()), None
-    if manifest:
-        study = settle(OwnStudy(manifest, *tables, group, targets, whole_tracks, rater, apart))
+    chosen = {"clips": manifest, "group": group, "rater": rater, "unrelated": unrelated, **tables}
+    study = OwnStudy(target or [], whole_tracks, **chosen) if manifest else None
     for note in create_project(folder, study, preset or []):
         typer.echo(note)
     typer.echo(f"Settings are in {folder / 'params.yaml'}. Next:")

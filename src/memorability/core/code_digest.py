@@ -21,7 +21,7 @@ PACKAGE = Path(__file__).parents[1]
 # them would make tracked results ask for audio after an edit that cannot change a number.
 PLUMBING = (
     *("core.", "errors.", "jit.", "study.params.", "study.tables."),
-    *("study.manifest.", "study.trials.", "study.excerpts.", "study.inputs."),
+    *("study.manifest.", "study.trials.", "study.excerpts."),
     # Recipes that use these name them.
     *("audio.propose.", "audio.full_band."),
     *("features.networks.stock.", "features.parts.stems.spleeter."),

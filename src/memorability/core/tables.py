@@ -67,7 +67,7 @@ def write_table(
 ) -> None:
     """Write .csv, .md and .tex. People get `shown`, and one column of a paper gets `printed`."""
     shown = shown or Noted(table)
-    notes = "".join(f"- {escape_markdown(note)}\n" for note in shown.notes)
+    notes = bullets(shown.notes)
     markdown = to_markdown(shown.table, decimals=decimals) + (notes and f"\n{notes}")
     latex = to_latex(*printed or shown, decimals=decimals, one_column=bool(printed))
     write_csv(Path(f"{stem}.csv"), table)
@@ -97,6 +97,10 @@ def p_text(p_value: float) -> str:
 def escape_markdown(text: str) -> str:
     """Text that stays text. An underscore inside a word means nothing to Markdown."""
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def bullets(sentences: Iterable[str]) -> str:
+    return "".join(f"- {escape_markdown(sentence)}\n" for sentence in sentences)
 
 
 def to_markdown(table: pd.DataFrame, *, decimals: int = 4) -> str:

@@ -16,7 +16,7 @@ from memorability.resources import project_file
 from memorability.study.params.load import PARAMS, REMOVE, load_params, read_yaml, update_params
 
 if TYPE_CHECKING:  # it loads pandas and FFmpeg, which `memorability run` should not wait for
-    from memorability.projects.own import Settled
+    from memorability.projects.own import OwnStudy
 
 _SNAKEFILE = b"""# This project runs the installed workflow. Its settings are in params.yaml.
 # Rules of your own go at the end.
@@ -49,7 +49,7 @@ _GIT_FILES = {
 }
 
 
-def create_project(folder: Path, study: "Settled | None", presets: list[str]) -> list[str]:
+def create_project(folder: Path, study: "OwnStudy | None", presets: list[str]) -> list[str]:
     """With no `study`, for YTMM. A bad input leaves nothing behind; no file is replaced.
 
     Returns what the user should know about how the study was read.
@@ -58,8 +58,6 @@ def create_project(folder: Path, study: "Settled | None", presets: list[str]) ->
     if study:
         template = read_yaml(project_file(str(PARAMS)), with_comments=True)
         changes = study.changes(template, folder, paper_rows=bool(_WITH_PAPER_ROWS & set(presets)))
-        # Twice as fast where the processor has it. YTMM's tracked features keep full precision.
-        changes["features.whisper.bfloat16"] = True
     for preset in presets:
         changes |= _preset(preset)
     # What one preset removes stays removed, though another would set one of its keys.
@@ -67,9 +65,9 @@ def create_project(folder: Path, study: "Settled | None", presets: list[str]) ->
     changes = {key: value for key, value in changes.items() if not key.startswith(removed)}
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch)
-        for name in () if study else _YTMM:
-            shutil.copytree(project_file(name), draft / name)
         if not study:
+            for name in _YTMM:
+                shutil.copytree(project_file(name), draft / name)
             shutil.copyfile(project_file(f"results/{RECORD}"), draft / "results" / RECORD)
         for path, content in workflow_files().items():
             (draft / path).parent.mkdir(parents=True, exist_ok=True)

@@ -2,9 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,7 @@ from memorability.audio.format import LONGEST_S
 from memorability.audio.track import opened
 from memorability.core.names import column_name
 from memorability.game.exported import Export, export_in
-from memorability.study.inputs import MIN_CLIPS, check_study, study_entries
-from memorability.study.labels import (
-    Listed,
-    check_labels,
-    study_groups,
-    study_labels,
-    why_unlearnable,
-)
+from memorability.study.inputs import MIN_CLIPS, StudyTables, check_study, why_unlearnable
 from memorability.study.manifest import Entry, clip_table
 from memorability.study.measures.ceilings import study_ceilings
 from memorability.study.notes import manifest_notes, only_openings
@@ -37,46 +30,60 @@ _FOR_EACH_TARGET = ("melody", BEST)
 _TABLES = ("clips", "trials", "first_hearings", "schedule")
 
 
-@dataclass(frozen=True)
 class OwnStudy:
-    """The options of `init`. None leaves a choice to `settle`."""
+    """What `init` makes of its options. `given` holds keys of `data`, with paths from here."""
 
-    clips: Path
-    trials: Path | None = None
-    first_hearings: Path | None = None
-    schedule: Path | None = None
-    group: str | None = None
-    targets: tuple[str, ...] = ()
-    whole_tracks: bool | None = None
-    rater: str | None = None
-    unrelated: tuple[str, ...] = ()
+    def __init__(self, targets: Sequence[str], whole_tracks: bool | None, **given: Any) -> None:
+        targets, clips = list(dict.fromkeys(map(column_name, targets))), given["clips"]
+        given = {key: value for key, value in given.items() if value}
+        export = export_in(clips.parent)
+        found = _tables_of(export, given, targets) if export else {}
+        self.notes = [f"From the game's export: {path}." for path in found.values()]
+        given |= found | {"name": ""}
+        measured = [SCORE] * ("trials" in given)
+        measured += [SCORE, RECOGNITION, FALSE_ALARMS] * ("first_hearings" in given)
+        ratings = [name for name in targets if name not in measured]
+        if not (ratings or measured):
+            low, high = clip_table(clips).measures(SCORE).agg(["min", "max"])
+            if low < 0 or high > 1:
+                ratings = [SCORE]
+                self.notes.append(f"score runs from {low:g} to {high:g}, so it is a rating.")
+        given |= {name: str(given[name]) for name in _TABLES if name in given}
+        self.tables = StudyTables(validated(Data, given | {"ratings": ratings}, "the options"))
+        entries = self.tables.entries
 
-
-@dataclass(frozen=True)
-class Settled:
-    """`data` names the tables as seen from here. `notes` say what was chosen unasked."""
-
-    data: Data
-    audio: dict[str, str]
-    targets: list[str]
-    folds: int
-    listed: Listed
-    notes: list[str]
+        long = 0 if export else sum(map(_is_long, entries))
+        # Raters heard the files as they are, whereas a memory game plays a few seconds of each.
+        whole = bool(long and ratings) if whole_tracks is None else whole_tracks
+        if long and not whole:
+            self.notes.append(only_openings(long, clips))
+        self.unit = "track" if whole else "clip"
+        # A stretched game's clips last 5 s, so stretching leaves them exactly as they were heard.
+        self.fit = "stretch" if export and not export.own_speed else "natural"
+        self.targets = list(self.tables.data.targets)
+        for name in self.targets[1:]:
+            if name not in targets and (cause := why_unlearnable(self.tables.labels, name)):
+                self.notes.append(f"There is no model of {name}: {cause}.")
+                self.targets.remove(name)
+        tags = {file: audio_tags(file) for file in {entry.file for entry in entries} if file}
+        self.listed = {entry.clip_id: {"tags": tags[entry.file]} for entry in entries if entry.file}
 
     def changes(self, template: Any, folder: Path, *, paper_rows: bool) -> dict[str, Any]:
         """To YTMM's params.yaml. The tables stay where they are, so that later edits count."""
-        tables = {
-            name: Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
-            for name in _TABLES
-            if (path := getattr(self.data, name))
-        }
-        data = self.data.model_dump() | tables | {"name": folder.resolve().name}
-        changes = {f"data.{key}": value for key, value in data.items()}
-        changes |= {f"audio.{key}": value for key, value in self.audio.items()}
-        changes |= {
+        data = self.tables.data.model_dump() | {"name": folder.resolve().name}
+        for name in filter(data.get, _TABLES):
+            data[name] = os.path.relpath(Path(data[name]).resolve(), folder.resolve())
+        count = len(self.tables.entries)
+        groups = self.tables.group_names(self.listed).nunique() if count >= MIN_CLIPS else 3
+        changes = {f"data.{key}": value for key, value in data.items()} | {
+            "audio.source": "manifest",
+            "audio.unit": self.unit,
+            "audio.fit": self.fit,
             "features.handcrafted.tags": "none",
             "features.handcrafted.recorded_tags": None,
-            "cv.folds": self.folds,
+            # Twice as fast where the processor has it. YTMM's tracked features keep full precision.
+            "features.whisper.bfloat16": True,
+            "cv.folds": min(10, max(3, count // _CLIPS_A_FOLD), groups),
             "pairs": [],
             # It asks how the paper's figures came about, which is a question about YTMM.
             "audit.experiments": [],
@@ -85,14 +92,13 @@ class Settled:
         return changes | _experiments(template, self.targets, paper_rows=paper_rows)
 
     def checked_notes(self, params: Params) -> list[str]:
-        params = params.model_copy(update={"data": self.data})
-        entries = study_entries(self.data)
-        check_study(params, entries)
-        check_labels(self.data, study_labels(self.data, entries), self.targets)
-        groups = study_groups(self.data, entries, self.listed, params.cv.folds)
-        planned = {entry.clip_id: group for entry, group in zip(entries, groups, strict=True)}
-        notes = [*self.notes, *manifest_notes(params, self.listed, planned)]
-        for row in study_ceilings(self.data, params.seed).itertuples():
+        """What the user should know about how the study was read."""
+        tables = self.tables
+        check_study(params.model_copy(update={"data": tables.data}), tables.entries)
+        tables.check_labels(self.targets)
+        planned = tables.group_names(self.listed, params.cv.folds)
+        notes = [*self.notes, *manifest_notes(tables, self.listed, planned, self.unit)]
+        for row in study_ceilings(tables, params.seed).itertuples():
             notes.append(
                 f"{row.target}: agreement {row.agreement:.2f} and noise ceiling "
                 f"{row.noise_ceiling:.2f}, from {row.source} ({row.n_raters:g} a clip)."
@@ -100,67 +106,15 @@ class Settled:
         return [f"Targets: {', '.join(self.targets)}.", *notes]
 
 
-def settle(study: OwnStudy) -> Settled:
-    targets = list(dict.fromkeys(map(column_name, study.targets)))
-    export = export_in(study.clips.parent)
-    given, study = study, _with_tables_of(export, study, targets) if export else study
-    notes = [
-        f"From the game's export: {getattr(study, name)}."
-        for name in _TABLES
-        if getattr(study, name) != getattr(given, name)
-    ]
-    measured = [SCORE] * bool(study.trials or study.first_hearings)
-    measured += [RECOGNITION, FALSE_ALARMS] * bool(study.first_hearings)
-    ratings = [name for name in targets if name not in measured]
-    if not (ratings or measured):
-        scores = clip_table(study.clips).measures(SCORE)
-        if scores.min() < 0 or scores.max() > 1:
-            ratings = [SCORE]
-            notes.append(
-                f"score runs from {scores.min():g} to {scores.max():g}, so it is a rating."
-            )
-    tables = {name: str(path) for name in _TABLES if (path := getattr(study, name))}
-    chosen = {"group": study.group or "group", "rater": study.rater, "unrelated": study.unrelated}
-    data = validated(Data, {"name": "", "ratings": ratings, **chosen, **tables}, "the options")
-    entries = study_entries(data)
-
-    long = 0 if export else sum(map(_is_long, entries))
-    # Raters heard the files as they are, whereas a memory game plays a few seconds of each.
-    whole = bool(long and ratings) if study.whole_tracks is None else study.whole_tracks
-    if long and not whole:
-        notes.append(only_openings(long, study.clips))
-    audio = {
-        "source": "manifest",
-        "unit": "track" if whole else "clip",
-        # A stretched game's clips last 5 s, so stretching leaves them exactly as they were heard.
-        "fit": "stretch" if export and not export.own_speed else "natural",
-    }
-    first, *others = data.targets
-    labels = study_labels(data, entries)
-    for name in others:
-        if name not in targets and (cause := why_unlearnable(labels, name)):
-            notes.append(f"There is no model of {name}: {cause}.")
-            others = [other for other in others if other != name]
-    tags = {file: audio_tags(file) for file in {entry.file for entry in entries} if file}
-    listed = {entry.clip_id: {"tags": tags[entry.file]} for entry in entries if entry.file}
-    groups = set(study_groups(data, entries, listed)) if len(entries) >= MIN_CLIPS else entries
-    folds = min(10, max(3, len(entries) // _CLIPS_A_FOLD), len(groups))
-    return Settled(data, audio, [first, *others], max(2, folds), listed, notes)
-
-
-def _with_tables_of(export: Export, study: OwnStudy, targets: list[str]) -> OwnStudy:
+def _tables_of(export: Export, given: dict[str, Any], targets: list[str]) -> dict[str, Path]:
     """First hearings go with the export's own trials alone, whose listeners they share."""
-    own, trials = export.table("trials"), study.trials
-    if not trials and set(targets) <= {SCORE, RECOGNITION, FALSE_ALARMS}:
-        trials = own if SCORE not in clip_table(study.clips) else None
-    if not (own and trials and trials.resolve() == own.resolve()):
-        return study
-    return replace(
-        study,
-        trials=trials,
-        first_hearings=study.first_hearings or export.table("first_hearings"),
-        schedule=study.schedule or export.table("schedule"),
-    )
+    if "trials" in given:
+        used = given["trials"].resolve() == (export.folder / "trials.csv").resolve()
+    else:
+        played = set(targets) <= {SCORE, RECOGNITION, FALSE_ALARMS}
+        used = played and export.table("trials") and SCORE not in clip_table(given["clips"])
+    found = {name: export.table(name) for name in _TABLES[1:] if used and name not in given}
+    return {name: path for name, path in found.items() if path}
 
 
 def _is_long(entry: Entry) -> bool:

@@ -14,8 +14,9 @@ from typing import Any
 
 from memorability.errors import InputError
 from memorability.resources import project_file
-from memorability.study.inputs import has_intervals
+from memorability.study.manifest import ALIASES, ID_COLUMNS
 from memorability.study.params.study import BEST, Params
+from memorability.study.tables.reader import find_header
 
 _FIELD = re.compile(r"^\.\. (\w+): (.*)\n", re.MULTILINE)
 
@@ -47,12 +48,13 @@ def has_recipe(params: Params) -> bool:
 
 def contents(params: Params) -> list[Item]:
     """What a study's data allow, in the order of the page."""
+    trials = params.data.trials
     has = {
         None: True,
         "schedule": params.data.schedule,
-        "trials": params.data.trials,
+        "trials": trials,
         "ratings": params.data.ratings,
-        "intervals": params.data.trials and has_intervals(Path(params.data.trials)),
+        "intervals": trials and "interval" in find_header(Path(trials), ID_COLUMNS, ALIASES)[0],
         "recipe": has_recipe(params),
         "sweep": params.selection.experiments,
         "audit": params.audit.experiments,

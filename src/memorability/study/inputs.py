@@ -1,17 +1,27 @@
-"""A study's tables, checked against each other and against its parameters."""
+"""A study's tables, checked against its parameters, and the labels and groups that they give."""
 
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from memorability.errors import InputError
+from memorability.study import groups
 from memorability.study.excerpts import too_long, with_edits
-from memorability.study.manifest import ALIASES, ID_COLUMNS, Entry, Manifest, open_manifest
+from memorability.study.manifest import Entry, open_manifest
+from memorability.study.measures.labels import scores, with_recognition
 from memorability.study.params.study import AudioParams, Data, Params
-from memorability.study.params.targets import SCORE
-from memorability.study.tables.reader import find_header
+from memorability.study.params.targets import FALSE_ALARMS, SCORE
 from memorability.study.trials import read_first_hearings, read_schedule, read_trials
 
+# What each clip's audio showed: its `tags`, and whose copy it is.
+Listed = Mapping[str, Mapping[str, Any]]
+HOW_TO_CHOOSE = (
+    "If new audio will share a relation with these clips, as new songs by the same artists do, "
+    "name it with --unrelated at init, or in data.unrelated."
+)
 # Fewer leave a fold with no rank correlation worth the name.
 MIN_CLIPS_A_FOLD = 3
 MIN_CLIPS = 10
@@ -19,50 +29,102 @@ MIN_CLIPS = 10
 MAX_GP_CLIPS = 5000
 
 
-def study_manifest(data: Data) -> Manifest:
-    return open_manifest(Path(data.clips), group=data.group, ratings=data.ratings, rater=data.rater)
+class StudyTables:
+    """The tables that `data` names. Each is read once, when it is first used."""
+
+    def __init__(self, data: Data) -> None:
+        self.data, path, rater = data, Path(data.clips), data.rater
+        self.manifest = open_manifest(path, group=data.group, ratings=data.ratings, rater=rater)
+        self.entries = with_edits(self.manifest.entries, path)
+        self.ids = [entry.clip_id for entry in self.entries]
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return read_trials(Path(str(self.data.trials)), known=self.ids)
+
+    @cached_property
+    def first_hearings(self) -> pd.DataFrame:
+        return read_first_hearings(Path(str(self.data.first_hearings)), known=self.ids)
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        """`clip_id`, `n_trials` and the targets, in order of id. A clip may lack a rating."""
+        data, entries = self.data, sorted(self.entries, key=lambda entry: entry.clip_id)
+        if data.trials:
+            labels = scores(self.trials)
+        else:
+            given = [(entry.clip_id, entry.score, entry.n_trials) for entry in entries]
+            labels = pd.DataFrame(given, columns=["clip_id", SCORE, "n_trials"])
+        if data.first_hearings:
+            labels = with_recognition(labels, self.first_hearings)
+        rated = pd.DataFrame([one.ratings for one in entries], columns=data.ratings, dtype=float)
+        return labels.assign(**rated).drop(columns=[] if SCORE in data.targets else SCORE)
+
+    def check_labels(self, targets: Collection[str]) -> None:
+        data = self.data
+        for target in targets:
+            if cause := why_unlearnable(self.labels, target):
+                measured = data.first_hearings if target == FALSE_ALARMS else data.trials
+                file = (target not in data.ratings and measured) or data.clips
+                raise InputError(f"{file}: {cause}")
+
+    def relations(self, listed: Listed) -> groups.Relations:
+        found, waived = {clip: listed.get(clip, {}) for clip in self.ids}, self.data.unrelated
+        tags = [] if "tags" in waived else [one.get("tags", {}) for one in found.values()]
+        relations = groups.entry_relations(self.entries, tags)
+        relations["recording"] = [[one.get("copy_of", clip)] for clip, one in found.items()]
+        return {kind: keys for kind, keys in relations.items() if kind not in waived}
+
+    def group_names(self, listed: Listed, folds: int = 0) -> pd.Series:
+        """By clip, if there are enough groups for a study."""
+        relations = self.relations(listed)
+        names = pd.Series(groups.named_groups(self.entries, relations), self.ids)
+        if names.nunique() < max(folds, groups.MIN_GROUPS):
+            raise InputError(
+                f"{self.data.clips}: {names.nunique()} groups are too few. A study needs "
+                f"{groups.MIN_GROUPS}, and one for each of its cv.folds. "
+                f"{groups.what_joins(relations)} {HOW_TO_CHOOSE}"
+            )
+        return names
 
 
 def study_entries(data: Data) -> list[Entry]:
-    return with_edits(study_manifest(data).entries, Path(data.clips))
+    return StudyTables(data).entries
 
 
-def study_trials(data: Data, entries: list[Entry]) -> pd.DataFrame:
-    return read_trials(Path(str(data.trials)), known={entry.clip_id for entry in entries})
-
-
-def study_first_hearings(data: Data, entries: list[Entry]) -> pd.DataFrame:
-    known = {entry.clip_id for entry in entries}
-    return read_first_hearings(Path(str(data.first_hearings)), known=known)
-
-
-def has_intervals(trials: Path) -> bool:
-    return "interval" in find_header(trials, ID_COLUMNS, ALIASES)[0]
+def why_unlearnable(labels: pd.DataFrame, target: str) -> str | None:
+    known = labels[target].dropna()
+    if len(known) < MIN_CLIPS:
+        return f"only {len(known)} clips have a value of {target}, and a study needs {MIN_CLIPS}"
+    if known.round(12).nunique() == 1:
+        return f"every clip has the same {target}, {known.iloc[0]:g}, so there is nothing to learn"
+    return None
 
 
 def check_study(params: Params, entries: list[Entry]) -> None:
-    """The checks that every run can afford. Those of `data.labels` follow when labels are made."""
-    tried = set(study_trials(params.data, entries)["clip_id"] if params.data.trials else ())
-    for path in [*params.data.tables(), *(one.trials for one in params.hits.datasets.values())]:
+    """The checks that every run can afford. Those of the labels follow when they are made."""
+    data, ids = params.data, {entry.clip_id for entry in entries}
+    tried = set(read_trials(Path(data.trials), known=ids)["clip_id"] if data.trials else ())
+    for path in [*data.tables(), *(one.trials for one in params.hits.datasets.values())]:
         if path and not Path(path).is_file():
             raise InputError(f"{path}: there is no such file, and params.yaml names it")
-    if params.data.first_hearings:
-        study_first_hearings(params.data, entries)
-    if params.data.schedule:
-        read_schedule(Path(params.data.schedule))
+    if data.first_hearings:
+        read_first_hearings(Path(data.first_hearings), known=ids)
+    if data.schedule:
+        read_schedule(Path(data.schedule))
     for entry in entries:
-        if cause := _label_fault(params.data, entry, tried) or _audio_fault(params.audio, entry):
+        if cause := _label_fault(data, entry, tried) or _audio_fault(params.audio, entry):
             raise InputError(f"{entry.place}: {cause}")
     folds = params.cv.folds
     if len(entries) < max(MIN_CLIPS, MIN_CLIPS_A_FOLD * folds):
         raise InputError(
-            f"{params.data.clips}: {len(entries)} clips are too few. A study needs {MIN_CLIPS}, "
+            f"{data.clips}: {len(entries)} clips are too few. A study needs {MIN_CLIPS}, "
             f"and {MIN_CLIPS_A_FOLD} for each of the {folds} cv.folds"
         )
     kinds = {params.models[experiment.model].kind for experiment in params.experiments.values()}
     if "gp" in kinds and len(entries) > MAX_GP_CLIPS:
         raise InputError(
-            f"{params.data.clips}: the gp model takes at most {MAX_GP_CLIPS:,} clips, not "
+            f"{data.clips}: the gp model takes at most {MAX_GP_CLIPS:,} clips, not "
             f"{len(entries):,}. Remove its experiment from params.yaml"
         )
 

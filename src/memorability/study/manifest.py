@@ -104,8 +104,9 @@ def open_manifest(
     sounds = excerpt_times(table, columns).assign(url=_links(table))
     ids, repeated = _clips_of_rows(table, sounds, by_rater=bool(rater))
     labels = table.features(ratings).assign(score=table.measures("score"))
-    answers = labels.assign(clip_id=ids, participant=table.names(rater or "")) if repeated else None
+    answers = None
     if repeated:
+        answers = labels.assign(clip_id=ids, participant=table.names(rater or "").replace("", None))
         labels, table = labels.groupby(ids).transform("mean"), _first_rows(table, ids)
         if group not in table and group != "group":
             raise InputError(f"{path}: {group} varies among a clip's rows, and cannot group clips")

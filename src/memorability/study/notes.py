@@ -1,15 +1,14 @@
 """What a study's reader should be told about how its manifest and audio were read."""
 
-from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any
+
+import pandas as pd
 
 from memorability.core.files import read_json
 from memorability.core.tables import read_csv
-from memorability.study.excerpts import excerpts_file, with_edits
+from memorability.study.excerpts import excerpts_file
 from memorability.study.groups import USUAL_COLUMNS, chained, describe
-from memorability.study.inputs import study_manifest
-from memorability.study.labels import HOW_TO_CHOOSE, Listed, study_relations
+from memorability.study.inputs import HOW_TO_CHOOSE, Listed, StudyTables
 from memorability.study.measures.ceilings import spread_columns
 from memorability.study.params.study import Params
 from memorability.study.params.targets import SCORE
@@ -19,7 +18,7 @@ FOLDS = Path("results/folds.csv")
 _COPIES_NAMED = 10
 
 
-def listed_clips() -> dict[str, dict[str, Any]]:
+def listed_clips() -> Listed:
     """What preparing the clips found out, or nothing before that."""
     try:
         return dict(read_json(CLIP_LIST))
@@ -33,9 +32,9 @@ def listed_relations() -> Listed:
     return {name: own for name, clip in listed if (own := {k: clip[k] for k in kept if k in clip})}
 
 
-def manifest_notes(params: Params, listed: Listed, folds: Mapping[str, Hashable]) -> list[str]:
+def manifest_notes(tables: StudyTables, listed: Listed, folds: pd.Series, unit: str) -> list[str]:
     """Sentences of plain text, for `init` and the results page. `folds` places each clip."""
-    data, manifest = params.data, study_manifest(params.data)
+    data, manifest = tables.data, tables.manifest
     table, notes = manifest.table, list(manifest.table.notes)
     used = {name for names in USUAL_COLUMNS.values() for name in names if name in table}
     used |= {one for name in data.ratings for one in spread_columns(table.columns, name, data)}
@@ -43,18 +42,17 @@ def manifest_notes(params: Params, listed: Listed, folds: Mapping[str, Hashable]
     unused = [name for name in manifest.others if name not in used]
     if unused := unused + [SCORE] * (SCORE in table and not read_score):
         notes.append(f"These columns of the manifest are not used: {', '.join(unused)}.")
-    entries = [one for one in with_edits(manifest.entries, table.path) if one.clip_id in folds]
-    relations = study_relations(data, entries, listed)
-    if related := describe(relations, [folds[entry.clip_id] for entry in entries]):
+    relations = tables.relations(listed)
+    if related := describe(relations, list(folds[tables.ids])):
         notes.append(" ".join(["Related clips share a fold.", *related]))
     if chain := chained(relations):
         notes.append(f"{chain} {HOW_TO_CHOOSE}")
     if data.unrelated:
         notes.append(f"By data.unrelated, folds take no account of: {', '.join(data.unrelated)}.")
     for name in data.ratings:
-        if missing := sum(name not in entry.ratings for entry in entries):
+        if missing := sum(name not in entry.ratings for entry in tables.entries):
             notes.append(f"Clips with no {name}, which its models leave out: {missing}.")
-    if params.audio.unit == "track":
+    if unit == "track":
         notes.append("Each track is described whole, by the mean over its 5 s windows.")
     return notes
 
@@ -62,7 +60,7 @@ def manifest_notes(params: Params, listed: Listed, folds: Mapping[str, Hashable]
 def study_notes(params: Params) -> list[str]:
     """`manifest_notes` by the folds that were used, and what the audio showed."""
     listed, folds = listed_clips(), read_csv(FOLDS).groupby("clip_id")["fold"].agg(tuple)
-    notes = manifest_notes(params, listed, folds.to_dict())
+    notes = manifest_notes(StudyTables(params.data), listed, folds, params.audio.unit)
     if copies := [
         f"{name} (of {one['copy_of']})" for name, one in listed.items() if "copy_of" in one
     ]:

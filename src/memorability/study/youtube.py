@@ -5,9 +5,8 @@ failure stops the run, so that a bad connection or a block can never shrink a st
 """
 
 import io
+import logging
 import re
-import shutil
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -44,6 +43,9 @@ _TURNED_AWAY = re.compile(
 )
 _AGE_CHECK = re.compile(r"confirm your age|age-restricted", re.I)
 _LOGIN = re.compile(r"please sign in|log ?in|registered users|members", re.I)
+# yt-dlp's errors are raised as well, and reported from there.
+_WARNINGS = logging.getLogger("yt-dlp")
+_WARNINGS.addFilter(lambda record: record.levelno == logging.WARNING)
 
 
 class _Unusable(DownloadCancelled):
@@ -54,43 +56,30 @@ class _Refused(_Unusable):
     """The site gave a reason, which may be the video's or may be said of every video."""
 
 
-class _WarningsOnly:
-    """yt-dlp's logger. Its errors are raised as well, and reported from there."""
-
-    def debug(self, message: str) -> None:
-        pass
-
-    error = debug
-
-    def warning(self, message: str) -> None:
-        print(f"yt-dlp: {message}", file=sys.stderr)
-
-
 def download_all(
     urls: Iterable[str], folder: Path, *, cookies: Path | None
 ) -> tuple[dict[str, Path], dict[str, str]]:
     """The file of each address, and the reason for each that is private, gone or unusable."""
     stems = {url: _stem(url) for url in urls}
-    finished = {file.stem: file for file in folder.glob("*.*")}
+    finished = {file.name.partition(".")[0]: file for file in folder.glob("*.*")}
     files = {url: finished[stem] for url, stem in stems.items() if stem in finished}
     gone: dict[str, str] = {}
-    if len(files) == len(stems):
+    if not (wanted := [url for url in stems if url not in files]):
         return files, gone
     failures, in_a_row = [], 0
     refusals: Counter[str] = Counter()
-    with _downloader(cookies) as downloader:
-        wanted = [url for url in stems if url not in files]
+    with _downloader(folder, cookies) as downloader:
         for url in progress(wanted, "downloads"):
-            time.sleep(PAUSES_S.get(_site(url), 0) * (url != wanted[0]))
+            site = urlsplit(url).netloc
+            time.sleep(PAUSES_S.get(site, 0) * (url != wanted[0]))
             try:
-                files[url] = _download(downloader, url, folder / stems[url])
-                in_a_row = 0
+                files[url], in_a_row = _download(downloader, url), 0
             except _Unusable as error:
-                if isinstance(error, _Refused):
-                    refusals[_site(url)] += 1
-                    if _is_blocked(downloader, _site(url), files, refusals[_site(url)]):
-                        raise _turned_away(url, f"{error} It refuses other videos too.") from error
                 gone[url], in_a_row = str(error), 0
+                if isinstance(error, _Refused):
+                    refusals[site] += 1
+                    if _is_blocked(downloader, site, files, refusals[site]):
+                        raise _turned_away(url, f"{error} It refuses other videos too.") from error
             except DownloadError as error:
                 failures.append(f"{url}: {_reason(error)}")
                 if (in_a_row := in_a_row + 1) == FAILURES_IN_A_ROW:
@@ -104,13 +93,9 @@ def download_all(
     return files, gone
 
 
-def _site(url: str) -> str:
-    return urlsplit(url).netloc
-
-
 def _is_blocked(downloader: YoutubeDL, site: str, fetched: Iterable[str], refusals: int) -> bool:
     """Whether a site now refuses videos that it served before, or has only ever refused."""
-    served = [url for url in fetched if _site(url) == site]
+    served = [url for url in fetched if urlsplit(url).netloc == site]
     # More than one is asked for, since any one may have been removed since.
     for url in reversed(served[-FAILURES_IN_A_ROW:]):
         time.sleep(PAUSES_S.get(site, 0))
@@ -134,11 +119,12 @@ def _stem(url: str) -> str:
 
 
 @contextmanager
-def _downloader(cookies: Path | None) -> Iterator[YoutubeDL]:
+def _downloader(folder: Path, cookies: Path | None) -> Iterator[YoutubeDL]:
     options = {
         "format": "bestaudio/best",
         # A partial file is resumed only with the format that began it.
-        "outtmpl": "%(format_id)s.%(ext)s",
+        "outtmpl": "%(stem)s.%(format_id)s.%(ext)s",
+        "paths": {"home": str(folder), "temp": "partial"},
         "fixup": "never",  # that would call ffmpeg; PyAV reads the files as they come
         "noplaylist": True,
         "playlist_items": "0",
@@ -150,7 +136,7 @@ def _downloader(cookies: Path | None) -> Iterator[YoutubeDL]:
         "js_runtimes": {"deno": {}, "node": {}},
         "cachedir": str(cache_folder() / "yt-dlp"),
         "progress_hooks": [_check_size],
-        "logger": _WarningsOnly(),
+        "logger": _WARNINGS,
         "color": "no_color",
     }
     try:
@@ -160,7 +146,8 @@ def _downloader(cookies: Path | None) -> Iterator[YoutubeDL]:
         _ = downloader.cookiejar
     except (OSError, UnicodeError, DownloadError) as error:
         raise AssetError(f"{cookies} is missing or is no cookie file: {_COOKIES}") from error
-    with downloader:
+    # The child of a killed run may still be writing the same partial file.
+    with downloader, FileLock(folder / "partial/.lock"):
         yield downloader
 
 
@@ -169,26 +156,11 @@ def _pause_s(n: int) -> float:
     return FIRST_PAUSE_S * 2**n
 
 
-def _download(downloader: YoutubeDL, url: str, stem: Path) -> Path:
-    scratch = stem.parent / "partial" / stem.name
-    downloader.params["paths"] = {"home": str(scratch)}
-    # The child of a killed run may still be writing the same partial file.
-    with FileLock(scratch.with_name(".lock")):
-        try:
-            fetched = _fetch(downloader, url)
-        except _Unusable:
-            shutil.rmtree(scratch, ignore_errors=True)
-            raise
-        file = fetched.replace(stem.with_suffix(fetched.suffix))
-        shutil.rmtree(scratch, ignore_errors=True)
-    return file
-
-
-def _fetch(downloader: YoutubeDL, url: str, attempt: int = 0) -> Path:
+def _download(downloader: YoutubeDL, url: str, attempt: int = 0) -> Path:
     """yt-dlp retries a transfer itself. A new attempt also renews an address that has expired."""
     video = None
     try:
-        video = downloader.extract_info(url, download=False)
+        video = downloader.extract_info(url, download=False) | {"stem": _stem(url)}
         _check_video(video)
         downloader.process_info(video)
         if not Path(video.get("filepath", "")).is_file():
@@ -199,7 +171,7 @@ def _fetch(downloader: YoutubeDL, url: str, attempt: int = 0) -> Path:
         if attempt + 1 == ATTEMPTS:
             raise
     time.sleep(_pause_s(attempt))
-    return _fetch(downloader, url, attempt + 1)
+    return _download(downloader, url, attempt + 1)
 
 
 def _check_video(video: dict[str, Any]) -> None:
@@ -213,6 +185,7 @@ def _check_video(video: dict[str, Any]) -> None:
 
 def _check_size(state: dict[str, Any]) -> None:
     if max(state.get("total_bytes") or 0, state.get("downloaded_bytes") or 0) > MAX_BYTES:
+        Path(state.get("tmpfilename") or state["filename"]).unlink(missing_ok=True)
         raise _Unusable(f"it is larger than the limit of {MAX_BYTES // 2**20:,} MiB")
 
 

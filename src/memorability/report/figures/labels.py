@@ -47,7 +47,7 @@ def figure1(results: Results) -> Figure:
 def figure2(results: Results) -> Figure:
     """The paper's Figure 2: the scores, with countries and views where the manifest has them."""
     data = results.params.data
-    manifest, targets = pd.DataFrame(results.entries), data.ratings or [results.target.name]
+    manifest, targets = pd.DataFrame(results.study.entries), data.ratings or [results.target.name]
     countries, views = manifest["country"].dropna(), manifest["views"].dropna().astype(float)
     figure, free = new_panels(len(targets) + bool(len(countries)) + bool(len(views)))
     if len(countries):
@@ -72,7 +72,7 @@ def figure2(results: Results) -> Figure:
 
 def figure3(results: Results) -> Figure:
     """The paper's Figure 3: each clip's score at three intervals."""
-    by_term = intervals.scores_by_term(results.trials)
+    by_term = intervals.scores_by_term(results.study.trials)
     figure = new_figure(6.5, 4.5)
     axes = figure.subplots()
     lines = LineCollection(
@@ -99,7 +99,7 @@ def figure4(results: Results) -> Figure:
 
     Trials without fatigue take the mean of the schedule's targets with their interval.
     """
-    trials = results.trials
+    trials = results.study.trials
     by_interval = trials.groupby("interval")
     rates, fatigue = by_interval["hit"].mean(), None
     if has(trials, "fatigue"):

@@ -8,7 +8,6 @@ from matplotlib.ticker import PercentFormatter
 from memorability.core.style import COLOURS, footnote, new_figure, new_panels
 from memorability.models.evaluation.chances import chance_above, fit_chances
 from memorability.models.evaluation.metrics import mean_scores
-from memorability.report.forms import marked
 from memorability.report.results import Results
 
 EDGES = np.array([0.5, 0.55, 0.65, 0.75, 0.85, 1])
@@ -35,7 +34,7 @@ def comparison(results: Results) -> Figure:
     figure.suptitle(f"Predicting {results.target.label}", x=0.01, ha="left", size=10)
     left.axvline(0, color="grey", linewidth=0.6)
     right.axvline(table3.set_index("experiment")["mse"]["mean"], color="grey", linewidth=0.6)
-    methods, notes = marked(table3["method"], map(results.stand_ins, table3["experiment"]))
+    methods, notes = results.marked(table3)
     left.set_yticks(rows, methods)
     left.invert_yaxis()
     figure.legend(*left.get_legend_handles_labels(), loc="outside upper right", ncols=2)
@@ -48,7 +47,7 @@ def learning_curve(results: Results) -> Figure:
     figure, panels = new_panels(len(results.params.recommended), height=2.8)
     for axes, name in zip(panels, results.params.recommended, strict=True):
         predictions, target = results.predictions[name], results.params.target_of(name)
-        n_train = predictions["clip_id"].nunique() * (1 - 1 / results.params.cv.folds)
+        n_train = results.n(name) * (1 - 1 / results.params.cv.folds)
         curve = pd.DataFrame(results.checks[name]["learning_curve"], dtype=float)
         curve.loc[len(curve)] = [n_train, *mean_scores(predictions)]
         axes.plot(curve["n_train"], curve["spearman"], "o-")

@@ -1,11 +1,12 @@
 """The features that can be named, and what they weigh in the models."""
 
+from pathlib import Path
+
 import pandas as pd
 import pyarrow.parquet as pq
 
 from memorability.core.files import read_json
-from memorability.report.forms import Forms
-from memorability.report.results import Results
+from memorability.report.results import Forms, Results
 
 _ON_THE_PAGE = 5
 # Level, category, a pattern for its columns, the paper's count, and the definition.
@@ -21,8 +22,8 @@ _CATEGORIES = [
 
 def table2(results: Results) -> pd.DataFrame:
     """The paper's Table 2: the handcrafted features."""
-    names = pd.Series(pq.read_schema(results.files.handcrafted[0]).names)
-    mood = read_json(results.files.mood[0])
+    names = pd.Series(pq.read_schema(results.files["handcrafted"][0]).names)
+    mood = read_json(Path(results.files["mood"][0]))
     stems, mood_part, tags = results.params.handcrafted.components()
     fit = f"cross-validated R² {mood['r2_valence']:.2f} valence, {mood['r2_arousal']:.2f} arousal"
     parts = {"timbre": stems, "mood": f"{mood_part}; {fit}", "genre": tags}

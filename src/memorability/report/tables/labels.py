@@ -1,33 +1,28 @@
 """What the listeners' answers say, before any model."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
-from memorability.report.forms import Forms
-from memorability.report.results import Results
-from memorability.study.inputs import study_first_hearings
+from memorability.report.results import Forms, Results
 from memorability.study.measures import intervals, recognition
 
 _EACH_WAY = 8
 
 
-def beside_paper(table: pd.DataFrame, key: str, published: Mapping[str, Any]) -> pd.DataFrame:
+def beside_paper(table: pd.DataFrame, key: str, results: Results, section: str) -> pd.DataFrame:
     """Add a `paper_` column for each published value of the rows that `key` names."""
-    theirs = pd.DataFrame.from_dict(dict(published), orient="index").convert_dtypes()
-    return table.join(theirs.add_prefix("paper_"), on=key) if published else table
+    theirs = pd.DataFrame.from_dict(results.paper.get(section, {}), orient="index")
+    return table.join(theirs.convert_dtypes().add_prefix("paper_"), key) if len(theirs) else table
 
 
 def table1(results: Results) -> Forms:
     """The paper's Table 1: the slots between two hearings."""
     statistics = intervals.interval_statistics(results.schedule)
-    table = beside_paper(statistics, "type", results.paper.get("intervals", {}))
+    table = beside_paper(statistics, "type", results, "intervals")
     return Forms(table, table.convert_dtypes())
 
 
 def consistency(results: Results) -> pd.DataFrame:
-    return beside_paper(results.consistency, "measure", results.paper.get("consistency", {}))
+    return beside_paper(results.consistency, "measure", results, "consistency")
 
 
 def agreement(results: Results) -> pd.DataFrame:
@@ -36,7 +31,7 @@ def agreement(results: Results) -> pd.DataFrame:
 
 def measures(results: Results) -> pd.DataFrame:
     """The score, false alarms and recognition: their consistency, and how they relate."""
-    firsts = pd.DataFrame(study_first_hearings(results.params.data, results.entries))
+    firsts = results.study.first_hearings
     return recognition.summary(results.clips, firsts, seed=results.params.seed)
 
 

@@ -1,16 +1,14 @@
 """How well the models predict."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from memorability.core.tables import Noted, narrow, number, p_text, ranged, read_csv
-from memorability.models.evaluation.metrics import judge, mse_std, pooled_scores
+from memorability.models.evaluation.metrics import mse_std, pooled_scores
 from memorability.report.contents import has_recipe
-from memorability.report.forms import Forms, marked
-from memorability.report.results import Results
+from memorability.report.results import Forms, Results
 from memorability.report.tables.labels import beside_paper
 from memorability.study.params.runs import baseline, sweep
 from memorability.study.params.study import BEST
@@ -23,6 +21,7 @@ _COLUMNS = [
 ]
 _SPEARMAN, _MSE = ["spearman", "ci_low", "ci_high"], ["mse", "mse_low", "mse_high"]
 _VS_MEAN = ["mse_vs_mean", "mse_vs_mean_low", "mse_vs_mean_high"]
+_MEASURES = {"Spearman": "spearman", "MSE": "mse"}
 _CHECKS = {
     "permutation_p": "permutation p-value",
     "chance_spearman_95th": "Spearman that 5% of permutations pass",
@@ -36,9 +35,8 @@ def overview(results: Results) -> Forms:
     """Of the paper's many models, only those that were run on every target."""
     params, rows = results.params, []
     for name in dict.fromkeys([*params.recommended, *params.experiments]):
-        run, predictions = results.runs[name], results.predictions[name]
-        if run.model["kind"] != "mean":
-            scores = *judge(predictions, results.groups), *pooled_scores(predictions)
+        if (run := results.runs[name]).model["kind"] != "mean":
+            scores = *results.judge(name), *pooled_scores(results.predictions[name])
             rows.append([name, run.target, run.method, *scores, results.ceiling(run.target)])
     columns = ["experiment", "target", "method", *_SPEARMAN, "p_value", "r", "r2", "noise_ceiling"]
     table = pd.DataFrame(rows, columns=columns)
@@ -47,7 +45,7 @@ def overview(results: Results) -> Forms:
         on_all = table.groupby("method")["target"].transform("nunique") == targets
         table = table[on_all | table["experiment"].isin(params.recommended)]
     told = table["ci_low"].notna() | table["spearman"].isna()
-    methods, notes = marked(table["method"], map(results.stand_ins, table["experiment"]))
+    methods, notes = results.marked(table)
     cells = pd.DataFrame(
         {
             "target": table["target"].map(lambda name: params.data.targets[name].label),
@@ -67,24 +65,22 @@ def overview(results: Results) -> Forms:
 
 def table3(results: Results) -> Forms:
     """The paper's Table 3: each experiment on the first target."""
-    published = results.paper.get("experiments", {})
-    return _forms(_scores(results, _on_target(results, results.target.name), published), results)
+    return _forms(_scores(results, _on_target(results, results.target.name)), results)
 
 
 def table4(results: Results) -> Forms:
     """The paper's Table 4: the number of selected features."""
-    table = _scores(results, list(sweep(results.params)), results.paper.get("experiments", {}))
-    return _forms(table, results, with_k=True)
+    return _forms(_scores(results, list(sweep(results.params))), results, with_k=True)
 
 
 def targets(results: Results) -> Forms:
     """The experiments on every other target."""
     others = [name for name in results.params.data.targets if name != results.target.name]
     names = [name for target in others for name in _on_target(results, target)]
-    table = _scores(results, names, {})
+    table = _scores(results, names)
+    table[["paper_spearman", "paper_mse"]] = None
     table.insert(0, "target", [results.runs[name].target for name in names])
-    forms = _forms(table, results)
-    return forms._replace(data=table.drop(columns=table.filter(like="paper_").columns))
+    return _forms(table, results)._replace(data=table.filter(regex="^(?!paper_)"))
 
 
 def _on_target(results: Results, target: str) -> list[str]:
@@ -93,22 +89,17 @@ def _on_target(results: Results, target: str) -> list[str]:
     return [name for name, run in results.runs.items() if name in names and run.target == target]
 
 
-def _scores(results: Results, names: list[str], published: Mapping[str, Any]) -> pd.DataFrame:
+def _scores(results: Results, names: list[str]) -> pd.DataFrame:
     rows = []
     for name in names:
-        run, own = results.runs[name], results.predictions[name]
-        mean = results.predictions[baseline(results.params, run.target)]
-        row: dict[str, Any] = {
-            "experiment": name,
-            "method": run.method,
-            "components": run.components,
-            "k": run.k,
-        }
-        row |= zip([*_SPEARMAN, "p_value"], judge(own, results.groups), strict=True)
-        row |= zip(_MSE, judge(own, results.groups, "mse"), strict=False)
-        row |= zip(_VS_MEAN, judge(own, results.groups, "mse", mean), strict=False)
-        rows.append(row | {"mse_std": mse_std(own), "n": own["clip_id"].nunique()})
-    table = beside_paper(pd.DataFrame(rows), "experiment", published)
+        run = results.runs[name]
+        row = run.model_dump() | {"experiment": name, "n": results.n(name)}
+        row |= zip([*_SPEARMAN, "p_value"], results.judge(name), strict=True)
+        row |= zip(_MSE, results.judge(name, "mse"), strict=False)
+        mean = baseline(results.params, run.target)
+        row |= zip(_VS_MEAN, results.judge(name, "mse", mean), strict=False)
+        rows.append(row | {"mse_std": mse_std(results.predictions[name])})
+    table = beside_paper(pd.DataFrame(rows), "experiment", results, "experiments")
     return table.reindex(columns=_COLUMNS).astype({"k": "Int64"})
 
 
@@ -130,7 +121,7 @@ def _forms(table: pd.DataFrame, results: Results, *, with_k: bool = False) -> Fo
         "n": table["n"],
         "components": table["components"],
     }
-    methods, notes = marked(table["method"], map(results.stand_ins, table["experiment"]))
+    methods, notes = results.marked(table)
     printed = {
         "method": methods + stars.map(lambda count: "*" * count),
         "k": shown["k"],
@@ -165,13 +156,9 @@ def _checks(results: Results, names: list[str]) -> Forms:
     rows, shown = [], dict[str, Any]()
     for name in names:
         own, rival = results.predictions[name], results.params.rival_of(name)
-        measures = {"Spearman": "spearman", "MSE": "mse"}
-        values: dict[str, Any] = {
-            words: judge(own, results.groups, key)[:3] for words, key in measures.items()
-        }
-        for words, key in measures.items() if rival else ():
-            paired = judge(own, results.groups, key, results.predictions[str(rival)])
-            values[f"{words} less that of {{}}"] = paired[:3]
+        values: dict = {words: results.judge(name, key)[:3] for words, key in _MEASURES.items()}
+        for words, key in _MEASURES.items() if rival else ():
+            values[f"{words} less that of {{}}"] = results.judge(name, key, str(rival))[:3]
         checks, target = results.checks[name], results.params.target_of(name)
         values |= {words: (checks[key],) for key, words in _CHECKS.items() if key in checks}
         if (ceiling := results.ceiling(target.name)) > 0:
@@ -180,12 +167,10 @@ def _checks(results: Results, names: list[str]) -> Forms:
         parts = ". ".join(f"{one}: {results.runs[one].components}" for one in (name, rival) if one)
         for words, value in values.items():
             row = dict(zip(("value", "ci_low", "ci_high"), value, strict=False))
-            about = {"n": own["clip_id"].nunique(), "components": parts}
+            about = {"n": results.n(name), "components": parts}
             rows.append({"target": target.name, "measure": words.format(rival)} | row | about)
             cells = shown.setdefault(words.format(results.params.best.rival), {})
-            cells[target.label] = (
-                ranged(value[0], value[1], value[2], 4) if value[1:] else number(value[0], 4)
-            )
+            cells[target.label] = ranged(*value, decimals=4) if value[1:] else number(value[0], 4)
     first = names[0], results.params.rival_of(names[0])
     parts = ". ".join(
         f"{results.runs[one].method}: {results.runs[one].components}" for one in first if one
@@ -196,10 +181,9 @@ def _checks(results: Results, names: list[str]) -> Forms:
 
 def pairs(results: Results) -> pd.DataFrame:
     """The paired differences that params.yaml asks for."""
-    rows, measures = [], ("spearman", "mse")
+    rows, measures = [], _MEASURES.values()
     for pair in results.params.pairs:
-        one, other = (results.predictions[name] for name in pair)
-        paired = [end for key in measures for end in judge(one, results.groups, key, other)[:3]]
+        paired = [end for key in measures for end in results.judge(pair[0], key, pair[1])[:3]]
         parts = ". ".join(f"{name}: {results.runs[name].components}" for name in pair)
         rows.append([*pair, results.runs[pair[0]].target, *paired, parts])
     columns = [key + end for key in measures for end in ("", "_low", "_high")]
@@ -208,8 +192,9 @@ def pairs(results: Results) -> pd.DataFrame:
 
 def audit(results: Results) -> pd.DataFrame:
     """Each audited experiment under each choice of the authors' code."""
-    audits = {file.stem.removeprefix("audit_"): read_csv(file) for file in results.files.audits}
+    files = zip(results.params.audit.experiments, results.files["audits"], strict=True)
+    audits = {name: read_csv(file) for name, file in files}
     table = pd.concat(audits, names=["experiment"]).reset_index("experiment")
     # The audit picks its own rows, whatever `rows` says.
     components = results.params.handcrafted.components()
-    return table.assign(n=results.n, components="; ".join(components))
+    return table.assign(n=results.n(), components="; ".join(components))

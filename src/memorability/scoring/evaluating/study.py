@@ -29,8 +29,7 @@ from memorability.resources import project_file
 from memorability.scoring.evaluating import musifeast
 from memorability.scoring.evaluating.output import Yardstick
 from memorability.scoring.evaluating.tables import Tables
-from memorability.study.inputs import study_entries
-from memorability.study.labels import study_groups, study_labels, why_unlearnable
+from memorability.study.inputs import StudyTables, why_unlearnable
 from memorability.study.measures.ceilings import study_ceilings
 from memorability.study.params.load import PARAMS, load_params
 from memorability.study.params.study import AudioParams
@@ -56,14 +55,14 @@ class Study:
                 audio = AudioParams(unit="track", fit="natural")
                 changes = {"data": musifeast.as_study(Path(scratch)), "audio": audio}
             self.params = params = params.model_copy(update=changes)
-            entries = sorted(study_entries(params.data), key=lambda entry: entry.clip_id)
-            labels = study_labels(params.data, entries)
-            ceilings = study_ceilings(params.data, params.seed).set_index("target")
+            read = StudyTables(params.data)
+            entries, labels = sorted(read.entries, key=lambda entry: entry.clip_id), read.labels
+            ceilings = study_ceilings(read, params.seed).set_index("target")
         self.ceilings: dict[str, float] = ceilings["noise_ceiling"].to_dict()
         self.tables = Tables(
             params, entries, root, musifeast.sounds() if name == MUSIFEAST else None
         )
-        names = study_groups(params.data, entries, self.tables.listed(), params.cv.folds)
+        names = list(read.group_names(self.tables.listed(), params.cv.folds).sort_index())
         self.clips = labels.assign(group=pd.factorize(pd.Series(names), sort=True)[0])
         draws = params.cv.model_dump(include={"folds", "repeats"})
         self.folds = assign_folds(list(labels["clip_id"]), names, **draws, seed=params.seed)

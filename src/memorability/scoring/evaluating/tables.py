@@ -17,7 +17,7 @@ from memorability.features.extraction.base import Clip
 from memorability.features.extraction.cache import RowCache, Sound, extracted
 from memorability.features.extraction.recipes import as_sourced, clips_recipe
 from memorability.features.extraction.table import FeatureTable
-from memorability.study.labels import Listed
+from memorability.study.inputs import Listed
 from memorability.study.manifest import Entry
 from memorability.study.notes import CLIP_LIST
 from memorability.study.params.features import Options, TableOptions

@@ -6,47 +6,43 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from memorability.study.inputs import study_first_hearings, study_manifest, study_trials
-from memorability.study.labels import study_labels
+from memorability.study.inputs import StudyTables
 from memorability.study.measures import recognition
 from memorability.study.measures.labels import spearman_brown, split_half_consistency
 from memorability.study.params.study import Data
 from memorability.study.params.targets import SCORE
 
+# The raters of a clip, their agreement, and how that was found.
+Agreement = tuple[float, float, str]
 COLUMNS = ["target", "n_raters", "agreement", "reliability", "noise_ceiling", "source"]
 _SD = ("sd", "std", "stdev", "std_dev", "stddev", "standard_deviation")
 _COUNT = ("n", "n_raters", "n_ratings", "num_raters", "num_ratings", "raters", "count", "n_trials")
 
 
-def study_ceilings(data: Data, seed: int) -> pd.DataFrame:
+def study_ceilings(tables: StudyTables, seed: int) -> pd.DataFrame:
     """A row for each target whose noise the tables show.
 
     `agreement` is between the means of two halves of the raters, `reliability` is that of the mean
     of all, and `n_raters` is the median for a clip.
     """
-    manifest = study_manifest(data)
-    found, table, entries = {}, manifest.table, manifest.entries
+    data, found = tables.data, {}
     if data.first_hearings:
-        firsts, labels = study_first_hearings(data, entries), study_labels(data, entries)
+        firsts = tables.first_hearings
         count = (firsts["n_new"] + firsts["n_repeat"]).median()
-        halves = recognition.half_correlations(labels, firsts, seed=seed)
+        halves = recognition.half_correlations(tables.labels, firsts, seed=seed)
         found = {name: (count, halves[name][name], "halves of the answers") for name in halves}
-    for name in [name for name in data.targets if name in (SCORE, *data.ratings)]:
+    table, answers = tables.manifest.table, tables.manifest.answers
+    for name in data.targets.keys() & {SCORE, *data.ratings}:
+        sd, n = spread_columns(table.columns, name, data)
         if data.trials and name not in data.ratings:
-            found[name] = _by_halves(study_trials(data, entries), seed)
-        elif manifest.answers is not None:
-            answers = manifest.answers
-            named = answers["participant"].mask(answers["participant"] == "")
-            given = answers[["clip_id"]].assign(participant=named, hit=answers[name])
+            found[name] = _by_halves(tables.trials, seed)
+        elif answers is not None:
+            given = answers[["clip_id", "participant"]].assign(hit=answers[name])
             found[name] = _by_halves(given.dropna(subset="hit"), seed)
-        else:
-            sd, n = spread_columns(table.columns, name, data)
-            means, counts = table.measures(name), table.counts(n) if sd or name == SCORE else None
-            if counts is not None and counts.any() and (sd or name not in data.ratings):
-                spread = (
-                    table.numbers(sd) ** 2 if sd else means * (1 - means) * counts / (counts - 1)
-                )
-                found[name] = _by_spread(means, spread, counts)
+        elif (sd or name not in data.ratings) and (counts := table.counts(n)).any():
+            means = table.measures(name)
+            spread = table.numbers(sd) ** 2 if sd else means * (1 - means) * counts / (counts - 1)
+            found[name] = _by_spread(means, spread, counts)
     rows = [(name, *found[name]) for name in data.targets if name in found]
     ceilings = pd.DataFrame(rows, columns=[*COLUMNS[:3], "source"]).dropna()
     reliability = spearman_brown(ceilings["agreement"].astype(float).clip(lower=0))
@@ -64,14 +60,12 @@ def spread_columns(columns: Collection[str], rating: str, data: Data) -> tuple[s
     return first(_SD, bare=len(data.ratings) < 2), first(_COUNT, bare=True)
 
 
-def _by_halves(answers: pd.DataFrame, seed: int) -> tuple[float, float, str]:
+def _by_halves(answers: pd.DataFrame, seed: int) -> Agreement:
     count = answers["clip_id"].value_counts().median()
     return count, split_half_consistency(answers, seed=seed), "halves of the raters"
 
 
-def _by_spread(
-    means: pd.Series, variances: pd.Series, counts: pd.Series
-) -> tuple[float, float, str]:
+def _by_spread(means: pd.Series, variances: pd.Series, counts: pd.Series) -> Agreement:
     """A clip with one rater shows no spread, and is given the others' mean."""
     variances, counts = variances.where(counts > 1), counts.where((counts > 0) & means.notna())
     noise = (variances.fillna(variances.mean()) / counts).mean()

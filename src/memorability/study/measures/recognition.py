@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from memorability.study.measures.labels import HALVINGS, spearman_brown, with_recognition
+from memorability.study.measures.labels import HALVINGS, spearman_brown
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE
 
 MEASURES = [SCORE, FALSE_ALARMS, RECOGNITION]
@@ -25,23 +25,16 @@ def half_correlations(
     hits = (labels[SCORE] * labels["n_trials"]).round().to_numpy(int)
     misses = labels["n_trials"].to_numpy(int) - hits
 
-    def halved(yes: np.ndarray, no: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    def halved(yes: np.ndarray, no: np.ndarray) -> pd.DataFrame:
         size = (yes + no) // 2
         drawn = rng.hypergeometric(yes, no, size)
-        return [(drawn, size - drawn), (yes - drawn, no - size + drawn)]
+        return pd.DataFrame({0: drawn, 1: yes - drawn}) / np.column_stack([size, yes + no - size])
 
     found = []
     for _ in range(HALVINGS):
-        halves = []
-        for (hit, miss), (repeat, new) in zip(
-            halved(hits, misses),
-            halved(firsts["n_repeat"].to_numpy(), firsts["n_new"].to_numpy()),
-            strict=True,
-        ):
-            half = pd.DataFrame({"clip_id": firsts.index, "n_repeat": repeat, "n_new": new})
-            scores = half[["clip_id"]].assign(score=pd.Series(hit) / (hit + miss))
-            halves.append(with_recognition(scores, half)[MEASURES].to_numpy())
-        across = pd.DataFrame(np.hstack(halves)).corr("spearman").to_numpy()[:3, 3:]
+        score, alarms = halved(hits, misses), halved(*firsts[["n_repeat", "n_new"]].to_numpy().T)
+        halves = pd.concat([score, alarms, score - alarms], axis=1, ignore_index=True)
+        across = halves.corr("spearman").to_numpy()[::2, 1::2]
         found.append((across + across.T) / 2)
     return pd.DataFrame(np.ma.masked_invalid(found).mean(axis=0).filled(np.nan), MEASURES, MEASURES)
 
@@ -51,15 +44,16 @@ def summary(labels: pd.DataFrame, first_hearings: pd.DataFrame, *, seed: int) ->
     halves = half_correlations(labels, first_hearings, seed=seed)
     split_half = pd.Series(np.diag(halves), MEASURES)
     reliability = split_half.clip(lower=0).map(spearman_brown)
+    together = labels[MEASURES].corr("spearman")
     columns = {
         "mean": labels[MEASURES].mean(),
         "sd": labels[MEASURES].std(),
         "split_half": split_half,
         "reliability": reliability,
         "noise_ceiling": reliability**0.5,
-        "with_score": labels[MEASURES].corr("spearman")[SCORE],
+        "with_score": together[SCORE],
         "with_score_across_halves": halves[SCORE],
-        "with_recognition": labels[MEASURES].corr("spearman")[RECOGNITION],
+        "with_recognition": together[RECOGNITION],
     }
     return pd.DataFrame(columns).reset_index(names="measure")
 
