@@ -31,7 +31,7 @@ def as_csv(results: list[Score], model: Model) -> str:
     header = ["file", first, "low", "high", "percentile", "unusual", "windows"]
     header += ["best_start_s", "best_end_s", f"best_{first}"]
     header += [name + end for name in others for end in ("", "_low", "_high", "_percentile")]
-    rows = [list(map(guard, header))]
+    rows: list[list[Any]] = [list(map(guard, header))]
     for result in results:
         main, *more = (astuple(one)[:4] for one in result.targets.values())
         best = astuple(result.most_memorable[0])[:3]

@@ -50,8 +50,8 @@ class Tables:
 
     def _tried(self, name: str, options: Options) -> RowCache:
         loaded, audio = options.load(), self.params.audio
-        noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * RATE, np.float32) / 10
-        if not np.isfinite(loaded(Clip("", {0: noise})).to_numpy(float)).all():
+        noise = np.random.default_rng(0).standard_normal(CLIP_SECONDS * RATE, np.float32)
+        if not np.isfinite(loaded(Clip("", {0: noise / np.float32(10)})).to_numpy(float)).all():
             raise InputError(f"{name}: it gives NaN or infinite values for 5 s of noise")
         folder = self.folder / "features" / options.kind
         fit = audio.fit if audio.unit == "track" else None
