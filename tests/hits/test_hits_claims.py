@@ -143,6 +143,13 @@ def test_known_songs_are_marked_and_known_labels_give_the_accuracy(command, song
     assert f"the 60 songs that are new and whose popularity is given: {right:.0%}" in said
 
 
+def test_what_the_reader_made_of_new_songs_is_told(command, songs):
+    songs[:200].to_csv("songs.csv", index=False)
+    songs.loc[200, "feature_a"] = -999
+    songs[200:].to_csv("new.csv", index=False)
+    assert "-999 lies far off the scale" in command("songs.csv", "--score", "new.csv")
+
+
 def test_a_folder_holds_one_run(command, songs):
     songs.to_csv("songs.csv", index=False)
     songs[:3].to_csv("new.csv", index=False)

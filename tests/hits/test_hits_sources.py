@@ -97,6 +97,12 @@ def test_a_row_of_totals_is_no_title(read, songs, column):
         read(pd.concat([table, total]))
 
 
+def test_a_row_of_totals_is_found_beside_a_column_of_words(read, songs):
+    table = songs[["feature_a"]].assign(feature_mode=["Major", "Minor"] * 120)
+    with pytest.raises(InputError, match="row 242: it holds the total"):
+        read(pd.concat([table, pd.DataFrame({"feature_a": [round(table["feature_a"].sum(), 4)]})]))
+
+
 @pytest.mark.parametrize("role", [*ROLES, "features"])
 def test_a_missing_column_is_refused_with_its_option_and_the_tables_columns(read, role):
     given = {role: ["Nope"] if role == "features" else "Nope"}

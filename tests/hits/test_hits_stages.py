@@ -128,6 +128,14 @@ def test_gains_fall_in_the_chapters_bins(root):
     )
 
 
+def test_unnamed_artists_are_told_when_only_the_dates_are_in_doubt(root):
+    results = HitScores.read(root / "results/hits/fma")
+    results.labels["found"] = False
+    results.summary["forecast"]["future"]["reissues"] = 0.5
+    assert next(verdict.short(results)).startswith("Doubt: The dates")
+    assert any(line.startswith("No artist is named") for line in verdict.findings(results))
+
+
 def test_the_verdict_follows_the_test_and_not_the_oracle(root):
     results = HitScores.read(root / "results/hits/fma")
     results.labels["found"] = results.labels["features"] == "human"

@@ -64,7 +64,7 @@ def run(
             known, sets = musical_sets(catalogue, tables), musical_sets(new, new_tables)
             scored = score_new(catalogue, known, new, sets, results, protocol.seed)
             write_csv(draft / SCORED, scored)
-            lines += [*verdict.on_scores(scored), f"Scores: {out / SCORED}"]
+            lines += [*verdict.on_scores(scored), *new.notes, f"Scores: {out / SCORED}"]
         kept = {file: out / file for file in _RESULTS}
         guard.publish(kept | _files_of(draft), spare=inputs, recipe=recipe)
     return lines

@@ -13,12 +13,15 @@ UNLIKE, INCOMPLETE = "unlike the catalogue", "missing features"
 AUDIO, EXTRACTED = "audio_features", "extracted_"
 
 FIT_FILES = ("labels.csv", "claim.csv", "importance.csv", "held_out.csv", "summary.json")
-FIGURES = ("verdict", "figure10_3", "figure10_4", "figure10_5")
 REPORT_FILES = (
     "README.md",
     "summary.md",
     *(f"table10_{number}.{kind}" for number in (1, 2) for kind in ("csv", "md", "tex")),
-    *(f"{figure}.{kind}" for figure in FIGURES for kind in ("png", "pdf")),
+    *(
+        f"{figure}.{kind}"
+        for figure in ("verdict", "figure10_3", "figure10_4", "figure10_5")
+        for kind in ("png", "pdf")
+    ),
 )
 SCORED = "scored.csv"
 _MOST_LISTED = 60

@@ -223,10 +223,11 @@ def _check_count(table: Table, count: int, limit: int, what: str) -> None:
         raise InputError(f"{table.path}: it has {count:,} {what}; the limit is {limit:,}")
 
 
-def _check_no_total(table: Table, values: pd.DataFrame | pd.Series, what: str) -> None:
+def _check_no_total(table: Table, values: pd.DataFrame, what: str) -> None:
     """A spreadsheet's row of sums would pass for a title, and a very popular one."""
-    own, sums = values.iloc[-1], values.iloc[:-1].sum()
-    if len(values) > _FEWEST_ROWS and np.any(own) and np.allclose(own, sums, rtol=1e-4):
+    own = values.iloc[-1].dropna()  # a column of words has no total
+    sums = values[own.index].iloc[:-1].sum()
+    if len(values) > _FEWEST_ROWS and own.any() and np.allclose(own, sums, rtol=1e-4):
         cause = f"it holds the total of the {what} above it, and is no title; delete it"
         raise table.error(values.index[-1], cause)
 
@@ -251,7 +252,7 @@ def _popularity(
             values = table.counts(column, required=required)
         except InputError:
             values = table.numbers(column, required=required)
-        _check_no_total(table, values, column)
+        _check_no_total(table, values.to_frame(), column)
     zeros, ones = (values == 0), (values == 1).sum()
     if dataset.lower_is_better and required and values.max() > 2 and zeros.sum() > 3 * max(ones, 1):
         cause = "would be the best rank. For a title with no rank, write one past the last"

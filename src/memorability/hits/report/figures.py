@@ -96,11 +96,7 @@ def _log_scale(axes: Axes, which: str, steps: tuple[int, ...]) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def verdict_figure(results: HitScores) -> Figure:
-    return _features_figure(results) if results.explains else _chance_figure(results)
-
-
-def _features_figure(results: HitScores) -> Figure:
+def features_figure(results: HitScores) -> Figure:
     table = results.importance
     best_alone = table.index == table["auc_alone"].idxmax()
     rows = table[(table.index < _ROWS) | best_alone]
@@ -119,7 +115,7 @@ def _features_figure(results: HitScores) -> Figure:
     return figure
 
 
-def _chance_figure(results: HitScores) -> Figure:
+def chance_figure(results: HitScores) -> Figure:
     popular = len(results.popularity) > 0
     rows: pd.DataFrame = results.popularity if popular else results.labels
     rows = rows.sort_values("lift", ascending=False, kind="stable")
@@ -144,6 +140,3 @@ def _named_rows(names: list[str], *, panels: int) -> tuple[Figure, list[Axes], n
     cut = [name if len(name) <= _LETTERS else f"{name[: _LETTERS - 3]}..." for name in names]
     axes[0].set(yticks=places, yticklabels=cut, ylim=(len(names) - 0.4, -0.6))
     return figure, list(axes), places
-
-
-ALL = verdict_figure, ranked_figure, cumulated_figure, gain_figure

@@ -1,7 +1,6 @@
 """One data set's pages, with Tables 10.1 and 10.2 beside the chapter's values."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from memorability.core.files import write_text
 from memorability.core.style import save_figure
 from memorability.core.tables import escape_markdown, to_markdown, write_table
 from memorability.errors import InputError
-from memorability.hits.names import ALPHA, FIGURES, LEVELS, POPULARITY, SMALLEST_SUBSET
+from memorability.hits.names import ALPHA, LEVELS, POPULARITY, SMALLEST_SUBSET
 from memorability.hits.recipes import viewed_clips
 from memorability.hits.report import figures, verdict
 from memorability.hits.results import ABSENT, WORDS, HitScores, musical, words
@@ -58,8 +57,11 @@ def write_report(
         write_table(folder / "memorability", views)
     write_table(folder / "table10_1", gains := gains_table(results))
     write_table(folder / "table10_2", popularity := _popularity_table(results), decimals=1)
-    for stem, draw in zip(FIGURES, figures.ALL, strict=True):
-        save_figure(partial(draw, results), folder / stem)
+    why = figures.features_figure if results.explains else figures.chance_figure
+    save_figure(lambda: why(results), folder / "verdict")
+    save_figure(lambda: figures.ranked_figure(results), folder / "figure10_3")
+    save_figure(lambda: figures.cumulated_figure(results), folder / "figure10_4")
+    save_figure(lambda: figures.gain_figure(results), folder / "figure10_5")
     opening = list(_opening(name, results, parts))
     page = [
         "\n".join(f"- {escape_markdown(line)}" for line in verdict.findings(results, views)),
