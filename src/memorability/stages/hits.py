@@ -5,7 +5,6 @@ from pathlib import Path
 from memorability.core.downloads.assets import Asset, fetch
 from memorability.core.progress import progress
 from memorability.features.extraction.table import FeatureTable
-from memorability.hits import experiment
 from memorability.hits.catalogue import load_catalogue
 from memorability.study.params.features import Options
 from memorability.study.params.hits import CatalogueSpec, HitsParams, Protocol
@@ -18,15 +17,18 @@ def download(*, assets: list[Asset]) -> None:
 
 def describe(*, features: Path, dataset: CatalogueSpec, options: Options | None = None) -> None:
     from memorability.hits.audio import audio_table
+    from memorability.hits.experiment import sets_and_groups
 
     catalogue = load_catalogue(dataset)
-    experiment.sets_and_groups(catalogue, {})  # too small a catalogue is refused at once
+    sets_and_groups(catalogue, {})  # too small a catalogue is refused at once
     audio_table(catalogue, options).write(features)
 
 
 def fit(
     *, scores: list[Path], dataset: CatalogueSpec, protocol: Protocol, tables: dict[str, Path]
 ) -> None:
+    from memorability.hits import experiment
+
     stored = {name: FeatureTable.read(path) for name, path in tables.items()}
     experiment.fit(load_catalogue(dataset), stored, protocol).write(scores[0].parent)
 
