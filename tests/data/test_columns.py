@@ -44,6 +44,8 @@ def column(read):
         (["117.454", "120", "98"], ",", "1", [117.454, 120, 98]),
         (["1 234,5", "1'000", "\u22122", ",5", "65 %"], ";", "1", [1234.5, 1000, -2, 0.5, 0.65]),
         (["Minor", "major", "NA", "MINOR"], ",", "1", [1, 0, NAN, 1]),
+        (["m\xe1s", "ma\u0301s", "menos"], ",", "1", [1, 1, 0]),
+        (["\uff11\uff0e\uff15", "2"], ",", "1", [1.5, 2]),
         (["Yes", "no", "TRUE", "0"], ",", "1", [1, 0, 1, 0]),
         (["WAHR", "FALSCH"], ";", "1", [1, 0]),
         (["1 - Not at all", "2", "7 (very much)"], ",", "1", [1, 2, 7]),
@@ -71,7 +73,7 @@ def test_any_programs_missing_value_is_missing(column, mark):
         (["523", "87", "6.065"], ",", "0.5", "row 4: x '6.065' is ambiguous"),
         (["1.5", "2,5", "1,268"], ",", "1", "row 4: x '1,268' is ambiguous"),
         (["high", "2", "3", "4"], ",", "1", "row 2: x 'high' is not a number"),
-        (["pop", "rock", "jazz"], ",", "1", "row 2: x 'pop' is not a number"),
+        (["pop", "rock", "jazz"], ",", "1", "row 2: x 'pop' is not a number.*two words.*'jazz'"),
     ],
 )
 def test_a_doubtful_column_names_its_cause(column, cells, delimiter, beside, cause):
@@ -96,6 +98,10 @@ def test_a_doubtful_column_names_its_cause(column, cells, delimiter, beside, cau
 )
 def test_dates_have_days_only_where_the_column_settles_them(column, cells, dates):
     np.testing.assert_array_equal(column(cells).dates("x"), dates)
+
+
+def test_a_time_may_carry_its_unit(column):
+    assert list(column(["1.5 s", "2sec", "1:01"]).seconds("x")) == [1.5, 2, 61]
 
 
 def test_dates_that_cannot_be_read_are_counted(column):

@@ -1,8 +1,9 @@
 """The whole of params.yaml. docs/parameters.md describes each key."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
+from functools import partial
 from importlib.util import find_spec
-from itertools import product
+from itertools import chain, product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -18,7 +19,7 @@ from pydantic import (
 from memorability.core.names import column_name
 from memorability.study.params import features, models
 from memorability.study.params.base import Name, Section, UserPath
-from memorability.study.params.features import Options, TableOptions
+from memorability.study.params.features import HandcraftedOptions, Options, TableOptions
 from memorability.study.params.hits import HitsParams
 from memorability.study.params.models import Experiment, ModelOptions
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE, Target, target_of
@@ -29,6 +30,7 @@ WINDOWS_TABLE = "handcrafted_windows"
 _NO_RATINGS = ("clip_id", "file", "url", "youtube_id", "start_s", "end_s", "n_trials", "group")
 # A column of the manifest, however its header is spelt.
 Column = Annotated[str, AfterValidator(column_name)]
+Relation = Literal["group", "artist", "album", "song", "file", "tags"]
 
 
 class Data(Section):
@@ -39,9 +41,7 @@ class Data(Section):
     schedule: UserPath | None = None
     paper: UserPath | None = None
     group: Column = "group"
-    unrelated: list[Literal["group", "artist", "album", "song", "file", "tags"]] = Field(
-        default_factory=list
-    )
+    unrelated: list[Relation] = Field(default_factory=list)
     rater: Column | None = None
     ratings: list[Column] = Field(default_factory=list)
 
@@ -116,7 +116,7 @@ class Best(Section):
 
 
 class Params(Section):
-    format: Literal[1, 2] = 1
+    format: int = Field(1, ge=1, le=FORMAT)
     seed: int = Field(ge=0, lt=2**32)
     data: Data
     audio: AudioParams = AudioParams()
@@ -141,26 +141,18 @@ class Params(Section):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        references: list[tuple[str, str | None, Any]] = []
-        for name, experiment in self.experiments.items():
-            references.append((f"experiments.{name}.model", experiment.model, self.models))
-            references.append((f"experiments.{name}.target", experiment.target, self.data.targets))
-            key = f"experiments.{name}.features"
-            references += [(key, table, self.features) for table in experiment.features]
-        lists: dict[str, Sequence[str | None]] = {
-            "experiments": ["mean"],
-            "selection.experiments": self.selection.experiments,
-            "explain.experiment": [self.explain.experiment],
-            "explain.also": self.explain.also,
-            "pairs": [name for pair in self.pairs for name in pair],
-            "audit.experiments": self.audit.experiments,
-            "best.rival": [self.best.rival],
-        }
-        for key, names in lists.items():
-            references += [(key, name, self.experiments) for name in names]
-        for key, wanted, known in references:
-            if wanted is not None and wanted not in known:
-                raise ValueError(f"{key}: there is no {wanted!r} among {', '.join(known)}")
+        for name, one in self.experiments.items():
+            _check_among(self.models, f"experiments.{name}.model", one.model)
+            _check_among(self.data.targets, f"experiments.{name}.target", one.target)
+            _check_among(self.features, f"experiments.{name}.features", *one.features)
+        among_experiments = partial(_check_among, self.experiments)
+        among_experiments("experiments", "mean")
+        among_experiments("selection.experiments", *self.selection.experiments)
+        among_experiments("explain.experiment", self.explain.experiment)
+        among_experiments("explain.also", *self.explain.also)
+        among_experiments("pairs", *chain(*self.pairs))
+        among_experiments("audit.experiments", *self.audit.experiments)
+        among_experiments("best.rival", self.best.rival)
         return self
 
     @model_validator(mode="after")
@@ -168,16 +160,12 @@ class Params(Section):
         for name, experiment in self.experiments.items():
             if not experiment.features and self.models[experiment.model].kind != "mean":
                 raise ValueError(f"experiments.{name}.features is missing")
-            if experiment.pitch_shift and not (
-                experiment.features
-                and all(self.features[table].max_shift for table in experiment.features)
-            ):
+            shifts = [self.features[table].max_shift for table in experiment.features]
+            if experiment.pitch_shift and not min(shifts, default=0):
                 raise ValueError(f"experiments.{name}.pitch_shift needs features with max_shift")
         for name, k in product(self.selection.experiments, self.selection.sweep):
             if f"{name}_k{k}" in self.experiments:
-                raise ValueError(
-                    f"experiments.{name}_k{k}: a row of Table 4 has that name; choose another"
-                )
+                raise ValueError(f"experiments.{name}_k{k}: a row of Table 4 has that name")
         for name in filter(None, [self.explain.experiment, *self.audit.experiments]):
             if self.experiments[name].features != ["handcrafted"]:
                 raise ValueError(f"explain and audit need handcrafted features, unlike {name}")
@@ -220,7 +208,7 @@ class Params(Section):
     @property
     def handcrafted(self) -> Any:
         """The defaults in a study that has none: removing vocals needs Spleeter's settings."""
-        return self.features.get("handcrafted") or features.HandcraftedOptions(tags="none")
+        return self.features.get("handcrafted") or HandcraftedOptions(tags="none")
 
     @property
     def ready_made(self) -> dict[str, TableOptions]:
@@ -241,17 +229,19 @@ class Params(Section):
 
 
 def _typed(section: str, name: str, entry: Any) -> Section:
-    entry = {} if entry is None else entry
-    if not isinstance(entry, dict):
+    if not isinstance(entry := {} if entry is None else entry, dict):
         raise ValueError(f"{name} must hold keys and values")
     entry = {"kind": name} | entry if section == "features" else entry
     module = str(entry.get("kind"))
     if not module.isidentifier() or not find_spec(f"memorability.{section}.{module}"):
         raise ValueError(f"{name}: there is no module memorability.{section}.{module}")
-    schema: type[Section] = (
-        features.SCHEMAS.get(module, features.OpenOptions)
-        if section == "features"
-        else models.SCHEMAS.get(module, models.OpenModelOptions)
-    )
+    schema: Any = models.SCHEMAS.get(module, models.OpenModelOptions)
+    if section == "features":
+        schema = features.SCHEMAS.get(module, features.OpenOptions)
     # A one-entry mapping keeps the entry's name in any error's path.
-    return TypeAdapter(dict[str, schema]).validate_python({name: entry})[name]  # type: ignore[valid-type]
+    return TypeAdapter(dict[str, schema]).validate_python({name: entry})[name]
+
+
+def _check_among(known: Collection[str], key: str, *names: str | None) -> None:
+    if unknown := [name for name in names if name is not None and name not in known]:
+        raise ValueError(f"{key}: there is no {unknown[0]!r} among {', '.join(known)}")

@@ -1,6 +1,7 @@
 """What a column of a user's table holds, judged from all its cells at once."""
 
 import re
+import reprlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -24,6 +25,8 @@ _NO_ANSWER = [sign * code for code in (99, 999, 9999) for sign in (1, -1)]
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero", "ja", "oui"], "1")
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"], "0")
 _COUNT = "a whole number of 0 or more"
+# A minus sign, and the full-width characters of an East Asian keyboard.
+_TO_ASCII = {0x2212: "-"} | {0xFEE0 + code: chr(code) for code in range(33, 127)}
 _OTHER_MARK = {".": ",", ",": "."}
 # By decimal mark. The other mark may stand between thousands, also as India groups them.
 _NUMBER = {
@@ -125,7 +128,7 @@ class Table:
         cells = self._column(column, required)
         clock = cells.str.extract(r"^(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)$")
         parts = clock.replace(",", ".", regex=True).astype(float).fillna(0)
-        plain = cells.mask(clock[1].notna(), "0")
+        plain = cells.mask(clock[1].notna(), "0").str.replace(r"(?<=\d) ?s(ec)?$", "", regex=True)
         values = self._parsed(column, plain, required, kind="a time such as 83.5 or 1:23.5")
         return values + (parts @ [3600, 60, 1]).round(6)
 
@@ -148,17 +151,18 @@ class Table:
 
     def measures(self, column: str) -> pd.Series:
         """A rating or a feature: numbers, yes and no, any other two words, or `5 - very calm`."""
-        cells = self._column(column)
+        cells, kind = self._column(column), "a number"
         if not _PLAIN.fullmatch("\n".join(cells.tolist())):
-            cells = cells.str.casefold().mask(self.missing(column), "")
+            cells = self.names(column).mask(self.missing(column), "").str.casefold()
             words = sorted(set(cells) - {""})
-            unknown = words - _FLAGS.keys()
-            if len(words) == 2 and unknown and all(word[0].isalpha() for word in words):
-                self.note(f"In {column}, {words[0]} is 0 and {words[1]} is 1.")
-                cells = cells.replace(words, ["0", "1"])
+            if words - _FLAGS.keys() and all(word[0].isalpha() for word in words):
+                kind = f"a number, or one of just two words: it has {reprlib.repr(words)}"
+                if len(words) == 2:
+                    self.note(f"In {column}, {words[0]} is 0 and {words[1]} is 1.")
+                    cells = cells.replace(words, ["0", "1"])
             cells = cells.map(lambda one: _FLAGS.get(one, one)).astype(object)
             cells = cells.str.replace(r"^(-?\d+)\s*[-\u2013=:.(]\s*[^\W\d]{2}.*", r"\1", regex=True)
-        values = self._parsed(column, cells, False)
+        values = self._parsed(column, cells, False, kind)
         if (coded := np.isin(values, _NO_ANSWER)).any() and (rest := values[~coded]).count() > 7:
             far = coded & ((values - rest.median()).abs() > 5 * max(rest.max() - rest.min(), 1))
             for code in values[far].unique():
@@ -196,7 +200,7 @@ class Table:
                 return pd.Series(values, cells.index)
         given = cells[required | ~_matches(cells, _MISSING)].astype(object)
         spacing = r"(?<=\d)[\s'\u2019](?=\d{3}\b)|\s*%$"
-        digits = given.str.replace("\u2212", "-").str.replace(spacing, "", regex=True)
+        digits = given.str.translate(_TO_ASCII).str.replace(spacing, "", regex=True)
         point, comma = (_matches(digits, _NUMBER[mark]) for mark in ".,")
         self.refuse(~point & ~comma, column, f"is not {kind}")
         if (either := point & comma & digits.str.contains("[.,]")).any():
