@@ -9,7 +9,7 @@ from studies.support import init, label, melody, prepare, scored, write
 
 from memorability.errors import AudioError, InputError
 from memorability.study.inputs import check_study, study_entries
-from memorability.study.measures import recognition
+from memorability.study.measures.labels import measures_summary
 from memorability.study.notes import study_notes
 from memorability.study.params.load import load_params, update_params
 from memorability.study.params.runs import all_runs
@@ -91,7 +91,7 @@ def test_first_hearings_go_with_scores_that_the_manifest_gives(tmp_path):
     assert [labels["false_alarm_rate"], labels["recognition"]] == pytest.approx([0.3, 0.2])
     # With no n_trials the measures can be compared, but their noise is unknown.
     counts = firsts.assign(clip_id=[str(index) for index in range(12)])
-    measures = recognition.summary(label(tmp_path).reset_index(), counts, seed=0)
+    measures = measures_summary(label(tmp_path).reset_index(), counts, seed=0)
     assert measures["with_score"].notna().all()
     assert measures["noise_ceiling"].isna().all()
 

@@ -33,7 +33,7 @@ rule project:
     input:
         rules.all.input,
 """
-_YTMM = ("data/ytmm", "results/features", "results/hits")
+_YTMM = ("data/ytmm/**/*", "results/features/**/*", "results/hits/**/*", f"results/{RECORD}")
 _WITH_PAPER_ROWS = {"full", "paper"}
 _GIT_FILES = {
     ".gitignore": [
@@ -64,21 +64,20 @@ def create_project(folder: Path, study: "OwnStudy | None", presets: list[str]) -
     removed = tuple(f"{key}." for key, value in changes.items() if value == REMOVE)
     changes = {key: value for key, value in changes.items() if not key.startswith(removed)}
     with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch)
-        if not study:
-            for name in _YTMM:
-                shutil.copytree(project_file(name), draft / name)
-            shutil.copyfile(project_file(f"results/{RECORD}"), draft / "results" / RECORD)
-        for path, content in workflow_files().items():
-            (draft / path).parent.mkdir(parents=True, exist_ok=True)
-            (draft / path).write_bytes(content)
-        shutil.copyfile(project_file(str(PARAMS)), draft / PARAMS)
-        update_params(draft / PARAMS, changes)
+        draft = shutil.copyfile(project_file(str(PARAMS)), Path(scratch) / PARAMS)
+        update_params(draft, changes)
         if "light" in presets:
-            update_params(draft / PARAMS, _without_whisper(read_yaml(draft / PARAMS)))
-        notes = study.checked_notes(load_params(draft / PARAMS)) if study else []
-        (draft / ".dvcignore").write_text(".*.partial*\n", encoding="utf-8")
-        _move_in(draft, folder)
+            update_params(draft, _without_whisper(read_yaml(draft)))
+        notes = study.checked_notes(load_params(draft)) if study else []
+        files = {PARAMS: draft.read_bytes(), Path(".dvcignore"): b".*.partial*\n"}
+    files |= workflow_files() | ({} if study else _shipped(*_YTMM))
+    # A run writes under results, so nothing of the user's may lie there.
+    results = [path for path in folder.glob("results/**/*") if path.is_file()]
+    if taken := list(filter(Path.exists, [*map(folder.joinpath, sorted(files)), *results])):
+        raise InputError(f"{taken[0]} exists already; choose another folder")
+    for path, content in sorted(files.items()):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
     set_up_git(folder)
     _start_dvc(folder)
     return notes
@@ -96,10 +95,14 @@ def workflow_files() -> dict[Path, bytes]:
     """The files by which Snakemake and DVC find the installed workflow."""
     pipeline = io.BytesIO()
     YAML().dump(project_pipeline(), pipeline)
-    profiles = project_file("profiles")
-    return {Path("Snakefile"): _SNAKEFILE, Path("dvc.yaml"): pipeline.getvalue()} | {
-        file.relative_to(profiles.parent): file.read_bytes() for file in profiles.rglob("*.yaml")
-    }
+    own = {Path("Snakefile"): _SNAKEFILE, Path("dvc.yaml"): pipeline.getvalue()}
+    return own | _shipped("profiles/**/*.yaml")
+
+
+def _shipped(*patterns: str) -> dict[Path, bytes]:
+    root = project_file("")
+    found = [file for pattern in patterns for file in root.glob(pattern) if file.is_file()]
+    return {file.relative_to(root): file.read_bytes() for file in found}
 
 
 def _preset(name: str) -> dict[str, Any]:
@@ -112,30 +115,15 @@ def _preset(name: str) -> dict[str, Any]:
 def _without_whisper(params: dict[str, Any]) -> dict[str, Any]:
     """Put musicnn wherever Whisper is named. A preset's file cannot: the names vary by study."""
     changes: dict[str, Any] = {"features.whisper": REMOVE}
-    lists = {
-        f"experiments.{name}": ("features", one) for name, one in params["experiments"].items()
-    }
-    lists |= {
-        f"hits.datasets.{name}": ("extractors", one)
-        for name, one in params["hits"]["datasets"].items()
-    }
-    for place, (key, entry) in lists.items():
+    entries = {f"experiments.{name}": one for name, one in params["experiments"].items()}
+    entries |= {f"hits.datasets.{name}": one for name, one in params["hits"]["datasets"].items()}
+    for place, entry in entries.items():
+        key = "features" if "method" in entry else "extractors"
         if "whisper" in entry.get(key, []):
             changes[f"{place}.{key}"] = [one.replace("whisper", "musicnn") for one in entry[key]]
             if "method" in entry:
                 changes[f"{place}.method"] = entry["method"].replace("Whisper", "musicnn")
     return changes
-
-
-def _move_in(draft: Path, folder: Path) -> None:
-    files = [path.relative_to(draft) for path in sorted(draft.rglob("*")) if path.is_file()]
-    # A run writes under results, so nothing of the user's may lie there.
-    results = [path.relative_to(folder) for path in folder.glob("results/**/*") if path.is_file()]
-    if taken := [file for file in files + results if (folder / file).exists()]:
-        raise InputError(f"{folder / taken[0]} exists already; choose another folder")
-    for file in files:
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(draft / file, folder / file)
 
 
 def _start_dvc(folder: Path) -> None:

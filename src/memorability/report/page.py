@@ -8,7 +8,7 @@ from pathlib import Path
 from memorability.core.tables import bullets, escape_markdown
 from memorability.report.contents import Item, contents, has_recipe
 from memorability.report.results import Results
-from memorability.study.measures.recognition import best_in_both
+from memorability.study.measures.labels import best_in_both
 from memorability.study.notes import study_notes
 from memorability.study.params.study import BEST
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION

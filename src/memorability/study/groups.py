@@ -115,11 +115,11 @@ def join(relations: Relations) -> "np.ndarray":
     import numpy as np
     from scipy.cluster.hierarchy import DisjointSet
 
-    items = range(len(next(iter(relations.values()))))
+    items = range(max(map(len, relations.values())))
     sets, first = DisjointSet(items), dict[Hashable, int]()
-    for kind, keys in relations.items():
-        for item in items:
-            for key in keys[item]:
+    for kind, keys_by_item in relations.items():
+        for item, keys in enumerate(keys_by_item):
+            for key in keys:
                 sets.merge(first.setdefault((kind, key), item), item)
     codes: dict[int, int] = {}
     return np.array([codes.setdefault(sets[item], len(codes)) for item in items], int)
@@ -136,38 +136,33 @@ def named_groups(entries: Sequence["Entry"], relations: Relations) -> list[str]:
     return [least[code] for code in codes]
 
 
+def largest_group(relations: Relations) -> int:
+    return max(Counter(join(relations).tolist()).values())
+
+
 def what_joins(relations: Relations) -> str:
     """The size of the largest group, and what it would be without each relation that adds to it."""
-    sizes = Counter(join(relations).tolist())
-    largest, without = max(sizes.values()), {}
-    for kind, keys in relations.items():
-        without[kind] = max(Counter(join(relations | {kind: [[]] * len(keys)}).tolist()).values())
+    largest, count = largest_group(relations), len(join(relations))
+    without = {kind: largest_group(relations | {kind: []}) for kind in relations}
     causes = [f"without {kind}, {size:,}" for kind, size in without.items() if size < largest]
     joining = [kind for kind, keys in relations.items() if _shared(keys)]
     return (
-        f"Relations by {' and '.join(joining)} put {largest:,} of {sizes.total():,} in one group"
+        f"Relations by {' and '.join(joining)} put {largest:,} of {count:,} in one group"
         f"{''.join(f'; {cause}' for cause in causes)}."
     )
 
 
-def chained(relations: Relations) -> str | None:
-    codes = join(relations).tolist()
-    return what_joins(relations) if 2 * max(Counter(codes).values()) > len(codes) else None
-
-
-def describe(relations: Relations, sides: Sequence[Hashable], unit: str = "clip") -> list[str]:
-    """What became of each relation, counted from the fold or side that each item was given."""
+def describe(relations: Relations, folds: Sequence[Hashable]) -> list[str]:
+    """What became of each relation, counted from the folds that each clip was given."""
     sentences = []
     for kind, items in relations.items():
         shared, blank = _shared(items), sum(not keys for keys in items)
-        split = sum(len({sides[item] for item in same}) > 1 for same in shared)
+        split = sum(len({folds[item] for item in same}) > 1 for same in shared)
         if shared and kind != "passage":
             kept = f"{split:,} of these are split" if split else "none of these is split"
-            sentences.append(f"{kind.capitalize()}s with several {unit}s: {len(shared):,}; {kept}.")
+            sentences.append(f"{kind.capitalize()}s with several clips: {len(shared):,}; {kept}.")
         if kind in ("artist", "album") and 0 < blank < len(items):
-            sentences.append(
-                f"{unit.capitalize()}s whose {kind} is not known: {blank:,} of {len(items):,}."
-            )
+            sentences.append(f"Clips whose {kind} is not known: {blank:,} of {len(items):,}.")
     return sentences
 
 

@@ -147,7 +147,7 @@ def clip_table(path: Path, *, keep: Collection[str] = ()) -> "Table":
     """Any table that names clips as a manifest does. Columns in `keep` are no alias of another."""
     aliases = {alias: name for alias, name in ALIASES.items() if alias not in keep}
     table = read_table(path, one_of=ID_COLUMNS, aliases=aliases)
-    while _is_footer(dict(table.cells.iloc[-1])):
+    while _is_total(table.cells.iloc[-1]):
         table.notes.append(f"{table.place(table.cells.index[-1])} is a closing line, not a clip.")
         if not len(table := table.take(table.cells.index[:-1])):
             raise InputError(f"{path}: it has no rows under its header")
@@ -161,12 +161,10 @@ def clip_ids(table: "Table", known: Collection[str] | None = None) -> "pd.Series
     return choices.map(lambda ids: next((one for one in reversed(ids) if one in known), ids[0]))
 
 
-def _is_footer(cells: dict[str, str]) -> bool:
-    """A closing Markdown fence, or totals: a row that says so, and names no audio."""
-    first = next(filter(None, cells.values()), "")
-    if _SUMMARY.fullmatch(first):
-        return all(cells.get(name, "") in ("", first) for name in ID_COLUMNS)
-    return first.startswith("```")
+def _is_total(row: "pd.Series") -> bool:
+    """Whether a row says so, and names no audio."""
+    first = next(filter(None, row), "")
+    return bool(_SUMMARY.fullmatch(first)) and set(row.filter(ID_COLUMNS)) <= {"", first}
 
 
 def _possible_ids(table: "Table", links: "pd.Series") -> "pd.Series":

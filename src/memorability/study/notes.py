@@ -7,7 +7,7 @@ import pandas as pd
 from memorability.core.files import read_json
 from memorability.core.tables import read_csv
 from memorability.study.excerpts import excerpts_file
-from memorability.study.groups import USUAL_COLUMNS, chained, describe
+from memorability.study.groups import USUAL_COLUMNS, describe, largest_group, what_joins
 from memorability.study.inputs import HOW_TO_CHOOSE, Listed, StudyTables
 from memorability.study.measures.ceilings import spread_columns
 from memorability.study.params.study import Params
@@ -45,8 +45,8 @@ def manifest_notes(tables: StudyTables, listed: Listed, folds: pd.Series, unit: 
     relations = tables.relations(listed)
     if related := describe(relations, list(folds[tables.ids])):
         notes.append(" ".join(["Related clips share a fold.", *related]))
-    if chain := chained(relations):
-        notes.append(f"{chain} {HOW_TO_CHOOSE}")
+    if 2 * largest_group(relations) > len(tables.ids):
+        notes.append(f"{what_joins(relations)} {HOW_TO_CHOOSE}")
     if data.unrelated:
         notes.append(f"By data.unrelated, folds take no account of: {', '.join(data.unrelated)}.")
     for name in data.ratings:

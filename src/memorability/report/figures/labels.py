@@ -11,8 +11,7 @@ from matplotlib.ticker import EngFormatter, NullFormatter
 from memorability.core.style import COLOURS, new_figure, new_panels
 from memorability.report.results import Results
 from memorability.study.measures import intervals
-from memorability.study.measures.labels import has
-from memorability.study.measures.recognition import best_in_both, rank_changes
+from memorability.study.measures.labels import best_in_both, has, rank_changes
 from memorability.study.trials import ROLES
 
 _ROLE_COLOURS = dict(zip(ROLES, [COLOURS[i] for i in (6, 1, 0, 2, 3)], strict=True))

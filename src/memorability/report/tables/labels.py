@@ -3,7 +3,7 @@
 import pandas as pd
 
 from memorability.report.results import Forms, Results
-from memorability.study.measures import intervals, recognition
+from memorability.study.measures import intervals, labels
 
 _EACH_WAY = 8
 
@@ -32,10 +32,10 @@ def agreement(results: Results) -> pd.DataFrame:
 def measures(results: Results) -> pd.DataFrame:
     """The score, false alarms and recognition: their consistency, and how they relate."""
     firsts = results.study.first_hearings
-    return recognition.summary(results.clips, firsts, seed=results.params.seed)
+    return labels.measures_summary(results.clips, firsts, seed=results.params.seed)
 
 
 def rank_changes(results: Results) -> pd.DataFrame:
     """The clips whose rank changes most once false alarms are subtracted."""
-    changes = recognition.rank_changes(results.clips)
+    changes = labels.rank_changes(results.clips)
     return pd.concat([changes[:_EACH_WAY], changes[_EACH_WAY:][-_EACH_WAY:]])

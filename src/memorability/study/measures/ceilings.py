@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 
 from memorability.study.inputs import StudyTables
-from memorability.study.measures import recognition
-from memorability.study.measures.labels import spearman_brown, split_half_consistency
+from memorability.study.measures.labels import (
+    half_correlations,
+    spearman_brown,
+    split_half_consistency,
+)
 from memorability.study.params.study import Data
 from memorability.study.params.targets import SCORE
 
@@ -29,7 +32,7 @@ def study_ceilings(tables: StudyTables, seed: int) -> pd.DataFrame:
     if data.first_hearings:
         firsts = tables.first_hearings
         count = (firsts["n_new"] + firsts["n_repeat"]).median()
-        halves = recognition.half_correlations(tables.labels, firsts, seed=seed)
+        halves = half_correlations(tables.labels, firsts, seed=seed)
         found = {name: (count, halves[name][name], "halves of the answers") for name in halves}
     table, answers = tables.manifest.table, tables.manifest.answers
     for name in data.targets.keys() & {SCORE, *data.ratings}:

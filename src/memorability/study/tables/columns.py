@@ -14,6 +14,7 @@ import pandas as pd
 
 from memorability.core.names import on_disk, plain_name, unguard
 from memorability.errors import InputError
+from memorability.study.credits import name_key
 
 # #NAME?, #DIV/0!, #N/A and their like, in any language.
 _ERROR = r"#[\xa1\xbf]?[^\Wa-z\d]{3,}(?:/0)?[?!]|#\w/\w|#NV|#BRAK|#YOK|Err:5\d\d"
@@ -55,9 +56,11 @@ class Table:
     @classmethod
     def of(cls, path: Path, delimiter: str, header: list[str], rows: Mapping[int, Any]) -> Self:
         cells = pd.DataFrame(list(rows.values()), list(rows), header, dtype=object)
-        cells = cells.drop(columns="", errors="ignore")
+        fences = cells.index[cells.iloc[:, 0].str.startswith("```")]
+        cells = cells.drop(fences).drop(columns="", errors="ignore")
         extra = cells.index[: _extra_headers(cells.head(20).to_numpy())]
         notes = [f"{path}, row {row} is part of the header." for row in extra]
+        notes += [f"{path}, row {row} is a closing line, not a clip." for row in fences]
         return cls(path, delimiter, cells.drop(extra), notes)
 
     def __len__(self) -> int:
@@ -153,7 +156,8 @@ class Table:
         """A rating or a feature: numbers, yes and no, any other two words, or `5 - very calm`."""
         cells, kind = self._column(column), "a number"
         if not _PLAIN.fullmatch("\n".join(cells.tolist())):
-            cells = self.names(column).mask(self.missing(column), "").str.casefold()
+            cells = cells.mask(self.missing(column), "")
+            cells = cells.map(lambda one: name_key(one) if one[:1].isalpha() else one)
             words = sorted(set(cells) - {""})
             if words - _FLAGS.keys() and all(word[0].isalpha() for word in words):
                 kind = f"a number, or one of just two words: it has {reprlib.repr(words)}"
