@@ -32,9 +32,9 @@ def listen(game, listeners, hit_rates, false_alarm_rate=0.1):
     rng = np.random.default_rng(0)
 
     def answers(name):
-        deal, heard = json.loads(door.roster.named(name).deal), set()
-        for slot in door.roster.design.schedule:
-            clip = door.roster.design.clips[deal[slot.item]].clip_id
+        deal, heard = json.loads(door.find(name=name).deal), set()
+        for slot in door.design.schedule:
+            clip = door.design.clips[deal[slot.item]].clip_id
             rate = hit_rates.get(clip, 0.95) if clip in heard else false_alarm_rate
             heard.add(clip)
             yield "repeat" if rng.random() < rate else "new"

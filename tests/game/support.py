@@ -16,12 +16,11 @@ import httpx
 import numpy as np
 import soundfile
 
+from memorability.core.files import digest
 from memorability.game.database import open_database
-from memorability.game.door import Door
+from memorability.game.folder import set_up
 from memorability.game.referee import Referee
-from memorability.game.roster import Roster
 from memorability.game.settings import read_settings
-from memorability.game.setup import set_up
 
 COMMAND = [sys.executable, "-c", "from memorability.cli import main; main()", "game"]
 # Two stages of three slots. Each role but `medium` and `long` appears.
@@ -66,23 +65,23 @@ def make_short_game(base, source=None, schedule=SHORT_SCHEDULE, **options):
 def door_of(folder, **settings):
     """A game's rules without its server."""
     with open_database(folder) as database:
-        yield Door(Referee(folder, Roster(database), read_settings(folder, settings)), "text")
+        yield Referee(folder, database, read_settings(folder, settings), "text")
 
 
 def join(door, key="key", name=None, **more):
-    return door.join(key, name, door.outline()["consent_digest"], **more)
+    return door.join(key, name, digest(door.consent), **more)
 
 
 def pass_screens(door, key, until="trial"):
     """Answer rightly whatever comes before a screen, but for questions. Returns the state."""
-    while (step := door.referee.due(key)[1]).screen != until and step.options:
-        door.referee.answer(key, step.name, "go" if "go" in step.options else str(step.truth))
-    return door.referee.state(key)
+    while (step := door.due(key)[1]).screen != until and step.options:
+        door.answer(key, step.name, "go" if "go" in step.options else str(step.truth))
+    return door.state(key)
 
 
 def answer(door, key, slot, given):
     pass_screens(door, key)
-    return door.referee.answer(key, slot, given, 900)
+    return door.answer(key, slot, given, 900)
 
 
 def play(door, name, answers):

@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -5,8 +6,7 @@ import pandas as pd
 import pytest
 
 from memorability.errors import InputError
-from memorability.game import counting, planning
-from memorability.game.schedule import make_schedule
+from memorability.game import planning, results
 from memorability.study.measures.labels import scores, split_half_consistency
 from memorability.study.trials import read_trials
 
@@ -15,7 +15,7 @@ ANSWERS = ("new", "repeat", "known", "skipped")
 
 def every_pair():
     """One participant for each two answers, with the repeat two slots into the second stage."""
-    return pd.DataFrame(
+    hearings = pd.DataFrame(
         [
             (f"{first} {second}", slot, stage, item, role, clip, answer)
             for first, second in product(ANSWERS, repeat=2)
@@ -28,10 +28,11 @@ def every_pair():
         ],
         columns=["participant", "slot", "stage", "item", "role", "clip_id", "answer"],
     )
+    return results.with_history(hearings)
 
 
 def test_only_new_then_new_or_repeat_counts():
-    assert list(counting.counted_pairs(every_pair()).itertuples(index=False)) == [
+    assert list(results.counted_pairs(every_pair()).itertuples(index=False)) == [
         ("target", 0, 3, "new new", 2, "short"),
         ("target", 1, 3, "new repeat", 2, "short"),
     ]
@@ -39,9 +40,9 @@ def test_only_new_then_new_or_repeat_counts():
 
 def test_false_alarms_are_repeats_at_a_first_hearing():
     hearings = every_pair()
-    firsts = counting.first_hearings(hearings, ["target", "third"])
+    firsts = results.first_hearings(hearings, ["target", "third"])
     assert firsts.values.tolist() == [["target", 4, 4, 4], ["third", 0, 0, 16]]
-    table = counting.clip_scores(counting.counted_pairs(hearings), firsts)
+    table = results.clip_scores(results.counted_pairs(hearings), firsts)
     assert list(table.iloc[0]) == ["target", 0.5, 2, 0.5, 0.5, 8, 0, 0, 0]
     assert table.iloc[1].dropna().index.tolist() == ["clip_id", "n_trials", "n_first_hearings"]
 
@@ -51,7 +52,7 @@ def test_d_prime_and_criterion_give_back_a_simulated_observer():
     evidence = np.random.default_rng(0).normal([1.5, 0], 1, (40_000, 2))
     hits, false_alarms = (evidence > 0.75 + 0.3).mean(axis=0)
     rates = pd.DataFrame([(hits, 40_000, false_alarms, 40_000), (1, 9, 0, 9)])
-    found = pd.DataFrame(counting.detection(*(rates[column] for column in rates)))
+    found = pd.DataFrame(results.detection(*(rates[column] for column in rates)))
     assert found.iloc[0].tolist() == pytest.approx([1.5, 0.3], abs=0.02)
     assert found.iloc[1].tolist() == pytest.approx([2 * 1.645, 0], abs=0.001)
 
@@ -65,7 +66,7 @@ def test_the_correction_removes_the_luck_of_short_intervals():
     hit = rng.random(len(clip)) < truth[clip] - 0.152 * (delay - delay.mean())
     trials = pd.DataFrame({"clip_id": clip, "hit": hit, "interval": 10**delay})
     assert np.abs(scores(trials)["score"] - truth).max() > 0.06
-    assert np.abs(counting.interval_corrected_scores(trials) - truth).max() < 0.02
+    assert np.abs(results.interval_corrected_scores(trials) - truth).max() < 0.02
 
 
 def test_consistency_of_real_participants(testdata):
@@ -75,14 +76,16 @@ def test_consistency_of_real_participants(testdata):
 
 @pytest.fixture(scope="module")
 def evidence():
-    return planning.paper_evidence()
+    return planning.Evidence()
 
 
 def test_the_plan_for_the_papers_consistency_is_the_papers_sample(evidence):
     """218 played and 163 passed; the authors' stored run gives 0.821, and the paper 0.83."""
-    needed = planning.plan(235, make_schedule(235), 2 * 0.825 / 1.825, evidence)
-    assert needed.consistency == pytest.approx(0.825, abs=0.002)
-    assert (needed.recruited, needed.kept) == pytest.approx((218, 163), rel=0.05)
+    said = planning.game_plan(235, 2 * 0.825 / 1.825, *[None] * 5)
+    recruited, kept = map(int, re.findall(r"(\d+) (?:participants|will pass)", said))
+    trials_a_clip = kept * 149 * evidence.counted_share / 235
+    assert evidence.reliability(trials_a_clip / 2) == pytest.approx(0.825, abs=0.002)
+    assert (recruited, kept) == pytest.approx((218, 163), rel=0.05)
 
 
 def test_the_plan_foresees_the_consistency_of_a_smaller_sample(evidence):
@@ -91,6 +94,6 @@ def test_the_plan_foresees_the_consistency_of_a_smaller_sample(evidence):
 
 
 @pytest.mark.parametrize("reliability", [0, 1, 90, float("nan")])
-def test_an_impossible_reliability_is_refused(evidence, reliability):
+def test_an_impossible_reliability_is_refused(reliability):
     with pytest.raises(InputError, match="between 0 and 1"):
-        planning.plan(235, make_schedule(235), reliability, evidence)
+        planning.game_plan(235, reliability, *[None] * 5)

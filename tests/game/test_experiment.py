@@ -17,10 +17,10 @@ from memorability.cli import app
 from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.game.export import export
-from memorability.game.results import read_results
+from memorability.game.folder import set_up
+from memorability.game.results import Results
 from memorability.game.roster import Refusal
 from memorability.game.schedule import stage_starts
-from memorability.game.setup import set_up
 from memorability.study.inputs import StudyTables
 from memorability.study.params.study import Data
 
@@ -42,7 +42,7 @@ def wait(monkeypatch):
 
 
 def listen(door, name, rng, until=None):
-    player, design = door.roster.named(name), door.roster.design
+    player, design = door.find(name=name), door.design
     for slot in design.schedule[player.slot : until]:
         clip = design.clips[json.loads(player.deal)[slot.item]]
         odds = 0.5 + HIGH_SET * (clip.columns["set"] == "high")
@@ -67,17 +67,17 @@ def test_a_study_of_two_conditions_and_a_second_day_recovers_its_effects(
 
     rng, names = np.random.default_rng(0), [f"p{number}" for number in range(PEOPLE)]
     with door_of(game) as door:
-        door.roster.database.execute("PRAGMA synchronous = OFF")
-        second_day = stage_starts(door.roster.design.schedule)[2]
+        door.database.execute("PRAGMA synchronous = OFF")
+        second_day = stage_starts(door.design.schedule)[2]
         for name in names:
             play(door, name, [])
             assert listen(door, name, rng, until=second_day)["screen"] == "later"
     for hours in 1, 25:
         wait(hours)
         with door_of(game) as door:
-            door.roster.database.execute("PRAGMA synchronous = OFF")
+            door.database.execute("PRAGMA synchronous = OFF")
             for name in names[NEVER_BACK:]:
-                if door.referee.state(name).get("wait_s") == 0:
+                if door.state(name).get("wait_s") == 0:
                     assert listen(door, name, rng)["screen"] == "done"
     export(game, out := tmp_path / "export")
 
@@ -107,7 +107,7 @@ def test_conditions_come_in_random_balanced_blocks_and_stay_fixed(tmp_path):
         with door_of(game) as door:
             for number in range(first, first + 17 + 2 * bool(first)):
                 join(door, f"key {number}")
-    blocks = read_results(game).participants["condition"].to_numpy().reshape(-1, 3)
+    blocks = Results(game).participants["condition"].to_numpy().reshape(-1, 3)
     assert all(sorted(block) == list("abc") for block in blocks)
     assert len({*map(tuple, blocks)}) > 3
     with pytest.raises(InputError, match="would change its conditions"):
@@ -125,11 +125,11 @@ def test_a_condition_sets_instructions_pace_and_delay(tmp_path, wait):
             later = play(door, name, FLAWLESS[1:3])
             wait(later["wait_s"] / 3600 - 0.01)
             with pytest.raises(Refusal, match="lasts 36 s more"):
-                door.referee.answer(name, later["step"], "go")
+                door.answer(name, later["step"], "go")
             wait(0.01)
-            volume = door.referee.answer(name, later["step"], "go")
-            text = door.referee.answer(name, volume["step"], "go")["text"]
-            told[door.roster.named(name).condition] = text, gap_s, later["wait_s"] / 3600
+            volume = door.answer(name, later["step"], "go")
+            text = door.answer(name, volume["step"], "go")["text"]
+            told[door.find(name=name).condition] = text, gap_s, later["wait_s"] / 3600
     assert told == {"soon": ("Sit still.", 2, 0.5), "next_day": ("Hum along.", 1, 24)}
 
 
@@ -155,7 +155,7 @@ def test_excerpts_of_one_song_stay_together_in_a_study_of_the_export(tmp_path, a
     with door_of(
         game := make_game(tmp_path / "game", tmp_path / "list.csv", own_speed=True)
     ) as door:
-        old = pd.DataFrame(door.roster.design.schedule).duplicated("item")
+        old = pd.DataFrame(door.design.schedule).duplicated("item")
         for name in "p1", "p2":
             play(door, name, np.where(old, "repeat", "new").tolist())
     export(game, game / "export")

@@ -6,7 +6,7 @@ from game.support import FLAWLESS, door_of, make_short_game, play
 from memorability.core.files import digest
 from memorability.errors import InputError
 from memorability.game.export import export
-from memorability.game.planning import pilot_evidence
+from memorability.game.planning import Evidence
 from memorability.game.settings import Rules
 
 
@@ -28,7 +28,7 @@ def test_a_game_without_answers_exports_empty_tables_and_plans_nothing(tmp_path)
         assert f"{joined} participants" in summary
         assert "4 of 4 clips have no counted trial" in summary
         with pytest.raises(InputError, match="pilot's 0 trials"):
-            pilot_evidence(game)
+            Evidence(game)
         with door_of(game) as door:
             play(door, "p1", [])
     (tmp_path / "clips.csv").write_text("mine")
@@ -59,7 +59,7 @@ def test_an_export_holds_the_clips_as_heard_and_none_that_left_it(tmp_path):
     assert exported.read_bytes() == (game / "clips" / exported.name).read_bytes()
     (out / "audio/mine.wav").touch()
     with door_of(game) as door:
-        door.roster.remove(door.roster.named("p1"))
+        door.remove(door.find(name="p1"))
     export(game, out)
     assert [path.name for path in (out / "audio").iterdir()] == ["mine.wav"]
     assert json.loads((out / "export.json").read_text())["withdrawn"] == 1

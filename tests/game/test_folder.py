@@ -23,15 +23,14 @@ from scipy.signal import welch
 from memorability.errors import InputError
 from memorability.game import sounds
 from memorability.game.clips import list_entries, prepare_clips
-from memorability.game.folder import consent_text, researcher_token, sole_use
-from memorability.game.results import read_results
+from memorability.game.folder import researcher_token, set_up, sole_use
+from memorability.game.results import Results
 from memorability.game.roster import Refusal
-from memorability.game.settings import read_settings
-from memorability.game.setup import set_up
+from memorability.game.settings import Settings, consent_text, read_settings
 
 
 def prepare(source, folder):
-    return prepare_clips(list_entries(source, folder), source, folder)
+    return prepare_clips(list_entries(source, folder)[0], source, folder, Settings())
 
 
 def enter(folder, key="key", name=None, **terms):
@@ -45,8 +44,8 @@ def hear_all(game):
     with door_of(game) as door:
         for slot in range(join(door)["slot"], 6):
             pass_screens(door, "key")
-            heard.append(soundfile.read(io.BytesIO(door.referee.audio("key", slot)))[0])
-            door.referee.answer("key", slot, "new", response_ms=1, replayed=False)
+            heard.append(soundfile.read(io.BytesIO(door.audio("key", slot)))[0])
+            door.answer("key", slot, "new", 1)
     return heard[-6:]
 
 
@@ -110,7 +109,7 @@ def test_an_edited_excerpt_plays_after_a_plain_restart(tmp_path):
     late = np.pad(np.sin(np.arange(6 * 8000) / 3) / 2, 5 * 8000)
     soundfile.write(audio / "late.wav", late, 8000)
     game = make_short_game(tmp_path, audio)
-    clip = read_results(game).design.clips[-1]
+    clip = Results(game).design.clips[-1]
     assert (clip.source_start_s, clip.source_end_s) == pytest.approx((5, 11), abs=0.1)
     listed = game / "found-audio.excerpts.csv"
     times = f"late,{clip.source_start_s},{clip.source_end_s},"
@@ -174,7 +173,7 @@ def test_a_game_inside_its_audio_folder_does_not_play_its_own_files(tmp_path):
     game = make_game(tmp_path / "game", write_tones(tmp_path, "abcdefgh"))
     (game / "export/audio").mkdir(parents=True)
     write_tones(game / "export/audio", "z")
-    assert [entry.clip_id for entry in list_entries(tmp_path, game)] == list("abcdefgh")
+    assert [entry.clip_id for entry in list_entries(tmp_path, game)[0]] == list("abcdefgh")
 
 
 def test_a_game_can_change_until_somebody_joins(tmp_path):
@@ -184,11 +183,12 @@ def test_a_game_can_change_until_somebody_joins(tmp_path):
     make_short_game(tmp_path, break_s=9)
     with pytest.raises(InputError, match="would change its clips, break_s"):
         make_short_game(tmp_path, write_tones(tmp_path / "more", "abcde"), break_s=5)
-    assert read_results(game).design.break_s == read_settings(game).break_s == 9
+    assert Results(game).design.break_s == read_settings(game).break_s == 9
     write_tones(tmp_path / "audio", "abcde")
     set_up(game, {})
     shutil.rmtree(tmp_path / "audio")
-    assert set_up(game, {}).break_s == 9
+    set_up(game, {})
+    assert Results(game).design.break_s == 9
 
 
 def test_terms_of_entry(tmp_path):
@@ -217,13 +217,13 @@ def test_a_newer_foreign_or_absent_database_is_refused(tmp_path):
     with closing(sqlite3.connect(game / "game.db")) as database:
         database.execute("PRAGMA user_version = 4")
     with pytest.raises(InputError, match=r"has format 4, .* reads format 3"):
-        read_results(game)
+        Results(game)
     for content, message in (b"", "not a game's database"), (b"text" * 99, "is damaged"):
         (game / "game.db").write_bytes(content)
         with pytest.raises(InputError, match=f"game.db: .*{message}"):
-            read_results(game)
+            Results(game)
     with pytest.raises(InputError, match="holds no game"):
-        read_results(tmp_path)
+        Results(tmp_path)
 
 
 def test_consent_text_as_notepad_saves_it(tmp_path):

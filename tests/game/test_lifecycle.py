@@ -28,9 +28,8 @@ from projects import unpack_release
 from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.game.export import export
-from memorability.game.folder import back_up
-from memorability.game.results import read_results
-from memorability.game.setup import set_up
+from memorability.game.folder import back_up, set_up
+from memorability.game.results import Results
 
 
 def test_settings_last_until_changed_and_are_shown(tmp_path):
@@ -67,7 +66,7 @@ def test_a_stopped_server_leaves_every_answer_in_its_database(tmp_path, number):
         assert server.kill(number) == 0
     assert "Traceback" not in server.log.read_text()
     assert [path.name for path in game.glob("game.db*")] == ["game.db"]
-    assert len(read_results(game).hearings) == 4
+    assert len(Results(game).hearings) == 4
 
 
 def test_a_backup_is_made_while_serving_and_can_be_copied_back(tmp_path):
@@ -82,7 +81,7 @@ def test_a_backup_is_made_while_serving_and_can_be_copied_back(tmp_path):
         shutil.copytree(backup, game, dirs_exist_ok=True)
         server.start()
         assert (client.get("state").json()["slot"], server.shown["Contact"]) == (2, "the lab")
-    assert read_results(game).participants["participant"].tolist() == ["p1"]
+    assert Results(game).participants["participant"].tolist() == ["p1"]
     assert backup.stat().st_mode & 0o077 == 0
     for target, cause in (backup, "not empty"), (game / "copy", "inside"):
         with pytest.raises(InputError, match=cause):
@@ -95,8 +94,8 @@ def test_a_database_under_the_log_of_a_later_one_is_refused_at_start(tmp_path):
     with door_of(game) as door:
         play(door, "first", FLAWLESS)
     with door_of(game) as door:
-        door.roster.insert("answers", door.roster.player("first"), 6, "new", 1, False, 0)
-        door.roster.database.commit()
+        door.insert("answers", 1, 6, "new", 1, False, 0)
+        door.database.commit()
         log = (game / "game.db-wal").read_bytes()
     (game / "game.db").write_bytes(earlier)
     (game / "game.db-wal").write_bytes(log)

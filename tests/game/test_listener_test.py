@@ -12,13 +12,13 @@ from typer.testing import CliRunner
 from memorability.audio import copies
 from memorability.cli.game import app
 from memorability.errors import AudioError, InputError
-from memorability.game.design import LISTENING_RATE
 from memorability.game.export import export
-from memorability.game.foils import foil
+from memorability.game.folder import set_up
 from memorability.game.listener_test import read_test
-from memorability.game.results import read_results
+from memorability.game.results import Results
 from memorability.game.schedule import foil_counts, listener_schedule, slots_by_item
-from memorability.game.setup import set_up
+from memorability.game.sounds import LISTENING_RATE, foil
+from memorability.game.summary import outline
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +32,14 @@ def played(tmp_path_factory):
 
 def test_five_logos_take_five_minutes_among_foils_of_their_lengths(played):
     with door_of(played[0]) as door:
-        assert door.outline()["minutes"] == 5
-    clips = read_results(played[0]).design.clips
+        assert outline(door)["minutes"] == 5
+    clips = Results(played[0]).design.clips
     lengths = [soundfile.info(file).duration for file in played[1]]
     assert [clip.seconds for clip in clips] == pytest.approx(lengths * 6, abs=0.001)
 
 
 def test_everyone_hears_each_candidate_twice_and_each_takes_each_place_equally_often(played):
-    hearings = read_results(played[0]).hearings
+    hearings = Results(played[0]).hearings
     candidates = hearings[hearings["clip_id"].isin(LOGOS)]
     assert (pd.crosstab(candidates["participant"], candidates["clip_id"]) == 2).all(axis=None)
     assert (pd.crosstab(candidates["slot"], candidates["clip_id"]) == 6).all(axis=None)
@@ -53,7 +53,7 @@ def test_the_verdict_has_the_exports_recognition_and_knows_files_by_content(play
     game, files = played
     renamed = shutil.copy(files[1], tmp_path / "final.wav")
     test = read_test(game, [files[0], renamed, *files[2:], tmp_path / "absent.wav"])
-    scores = read_results(game).scores.set_index("clip_id").loc[list(LOGOS), "recognition"]
+    scores = Results(game).scores.set_index("clip_id").loc[list(LOGOS), "recognition"]
     assert [one.value for one in test.outcome.candidates] == pytest.approx(list(scores), abs=1e-4)
     assert list(test.excerpts)[test.outcome.leader] == str(renamed)
     assert test.synthesised_foils and test.passed + test.failed == 30
@@ -63,9 +63,9 @@ def test_the_verdict_has_the_exports_recognition_and_knows_files_by_content(play
 
 
 def test_a_played_test_goes_on_by_the_command_that_began_it(played):
-    before = read_results(played[0]).design
+    before = Results(played[0]).design
     set_up(played[0], {"clips": str(played[1][0].parent), "test": True})
-    assert read_results(played[0]).design == before
+    assert Results(played[0]).design == before
 
 
 @pytest.mark.parametrize("candidates", range(2, 13))
@@ -93,7 +93,7 @@ def test_the_users_foils_may_lie_among_the_candidates(tmp_path):
         (tmp_path / f"logos/foils/{name}.wav").rename(tmp_path / f"logos/{name}.wav")
     options = {"test": True, "foils": str(tmp_path / "logos/foils")}
     game = make_game(tmp_path / "game", tmp_path / "logos", **options)
-    roles = {clip.clip_id: clip.fixed_role for clip in read_results(game).design.clips}
+    roles = {clip.clip_id: clip.fixed_role for clip in Results(game).design.clips}
     assert roles == {"a": "target", "b": "target"} | {f"foil/{one}": "foil" for one in "cdefghij"}
     with pytest.raises(InputError, match="no result yet"):
         read_test(game, sorted((tmp_path / "logos").glob("*.wav")))
@@ -130,7 +130,7 @@ def test_a_manifests_roles_and_columns_reach_the_deals_and_the_export(tmp_path):
     manifest.to_csv(tmp_path / "clips.csv", index=False)
     game = make_game(tmp_path / "game", tmp_path / "clips.csv", balance="Set", items=8)
     listen(game, 4, {})
-    trials = read_results(game).hearings.query("role not in ('filler', 'vigilance')")
+    trials = Results(game).hearings.query("role not in ('filler', 'vigilance')")
     assert set(trials["clip_id"]) == set(names[:8])
     low = trials["clip_id"].isin(names[1::2])
     assert list(low.groupby(trials["participant"]).mean()) == [0.5] * 4

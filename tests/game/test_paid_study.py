@@ -20,7 +20,7 @@ from game.support import FLAWLESS, Client, Server, door_of, make_short_game, pla
 from loopback import serving
 from playwright.sync_api import expect
 
-from memorability.game.results import read_results
+from memorability.game.results import Results
 from memorability.game.settings import read_settings
 from memorability.study.params.load import read_yaml
 
@@ -119,7 +119,7 @@ def test_from_the_services_link_to_its_credit(page, server, service):
     see(page, "done", "returning")
     page.wait_for_url(service.add("/credit?survey_code=4711&cc=PAID", b"Credited"))
     assert "Referer" not in dict(service.requests)["/credit?survey_code=4711&cc=PAID"]
-    replies = read_results(server.folder).replies["answer"].tolist()
+    replies = Results(server.folder).replies["answer"].tolist()
     assert replies == ["No", "Jazz", "7", "=1+1 " + "語" * 490]
 
 
@@ -327,7 +327,7 @@ def test_the_researchers_page_is_fit_for_paying_people(page, tmp_path):
 def test_the_researchers_page_keeps_120_participants_in_reach(page, tmp_path):
     game = make_short_game(tmp_path, headphones="record", conditions={"slow": {}, "quick": {}})
     with door_of(game) as door:
-        door.roster.database.execute("PRAGMA synchronous = OFF")
+        door.database.execute("PRAGMA synchronous = OFF")
         for number in range(120):
             name = f"{number:024x}".replace("0", "a") if number % 2 else f"p{number}"
             play(door, name, (FLAWLESS if number % 7 else ["new"] * 6)[: 6 if number % 5 else 2])

@@ -2,21 +2,32 @@
 
 import io
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import soundfile
-from game.support import FLAWLESS, answer, door_of, join, make_short_game, pass_screens, play
+from fastapi.testclient import TestClient
+from game.support import (
+    FLAWLESS,
+    Client,
+    answer,
+    door_of,
+    join,
+    make_short_game,
+    pass_screens,
+    play,
+)
 from ruamel.yaml import YAML
 
 from memorability.core.tables import read_csv
 from memorability.errors import InputError
-from memorability.game import course, ids
+from memorability.game import course
+from memorability.game.app import create_app
 from memorability.game.export import export
-from memorability.game.results import read_results
-from memorability.game.roster import Refusal
-from memorability.game.settings import Settings, read_settings, write_settings
-from memorability.game.wording import read_wording
+from memorability.game.results import Results
+from memorability.game.roster import Refusal, needs_resume_code
+from memorability.game.settings import Settings, read_settings, read_wording, write_settings
 
 QUESTIONS = {
     "questions_before": [{"id": "years", "text": "Years?", "scale": [0, 3]}],
@@ -87,6 +98,35 @@ def test_people_from_prolific_share_one_code_by_default(game):
     assert end["url"] == f"https://app.prolific.com/submissions/complete?cc={unannounced}"
 
 
+def test_the_manuals_recipe_sends_each_ending_back_to_prolific(game, root):
+    recipe = (root / "docs/game-recruiting.md").read_text().partition("### Prolific")[2]
+    settings = re.search(r"```yaml\n(.*?)```", recipe, re.DOTALL)[1]
+    write_settings(game, typed := YAML().load(settings))
+    ends, names = {}, {end: f"{n}f" * 12 for n, end in enumerate(["finished", "deaf", "declined"])}
+    with door_of(game) as door, TestClient(create_app(door, "token")) as http:
+        site = SimpleNamespace(http=http)
+        ends["finished"] = Client(site).start(names["finished"], FLAWLESS).state["url"]
+        ends["declined"] = (
+            Client(site).post("door", {"participant": names["declined"]}).json()["url"]
+        )
+        deaf = Client(site)
+        deaf.join(names["deaf"])
+        for given in "go", "0", "0", "0":
+            deaf.post("answer", {"step": deaf.state["step"], "answer": given})
+        ends["deaf"] = deaf.state["url"]
+        assert Client(site).join().json()["reason"] == "no_id"
+        parameter = re.search(r"/\?(\w+)=\{\{%PROLIFIC_PID%}}", recipe)[1]
+        assert f'"{parameter.lower()}"' in http.get("/page/store.js").text
+    assert ends == {
+        "finished": f"https://app.prolific.com/submissions/complete?cc={typed['completion_code']}",
+        "declined": typed["declined_url"],
+        "deaf": typed["screened_out_url"],
+    }
+    assert len(set(ends.values())) == 3
+    paid = Results(game).payments()[["participant", "status"]].values.tolist()
+    assert paid == [[names["finished"], "passed"], [names["deaf"], "screened_out"]]
+
+
 def test_each_ending_has_its_own_address(game):
     urls = {
         f"{end}_url": f"https://example.org/{end}/{{id}}" for end in ("declined", "screened_out")
@@ -102,14 +142,14 @@ def test_each_ending_has_its_own_address(game):
     "name", ["47", "4711000", "1" * 20, "participant_2027_001", "7f3a9c", "guest.1"]
 )
 def test_short_and_counted_ids_need_a_resume_code(name):
-    assert ids.needs_resume_code(name)
+    assert needs_resume_code(name)
 
 
 def press_always(door, name, number):
     join(door, name, name)
     state = pass_screens(door, name, until="beeps")
     while state["screen"] == "beeps":
-        state = door.referee.answer(name, state["step"], number)
+        state = door.answer(name, state["step"], number)
     return state
 
 
@@ -117,15 +157,15 @@ def test_a_guess_rarely_passes_the_sound_check_and_uses_no_place(game, monkeypat
     codes = (f"{number:08x}" for number in range(10**6))
     monkeypatch.setattr("secrets.token_hex", lambda _: next(codes))
     with door_of(game) as door:
-        door.roster.database.execute("PRAGMA synchronous = OFF")
+        door.database.execute("PRAGMA synchronous = OFF")
         screens = [press_always(door, f"p{number}", "3")["screen"] for number in range(300)]
-        assert door.roster.places_taken() == screens.count("instructions") < 0.07 * 300
+        assert door.places_taken() == screens.count("instructions") < 0.07 * 300
     assert set(screens) == {"instructions", "screened_out"}
 
 
 def heard_tone(door, key, step):
     """Listen with two ears: find the noise whose channels differ, and check what differs."""
-    sound, rate = soundfile.read(io.BytesIO(door.referee.audio(key, step)))
+    sound, rate = soundfile.read(io.BytesIO(door.audio(key, step)))
     seconds = sound.reshape(5, rate, 2)
     noises, pauses = seconds[::2], seconds[1::2]
     (target,) = (at for at in range(3) if np.ptp(noises[at], axis=1).max() > 1e-3)
@@ -141,11 +181,11 @@ def attempt_headphones(door, name, *, wrong):
     join(door, name, name)
     state = pass_screens(door, name, until="example")
     assert heard_tone(door, name, state["step"]) == 2
-    state = door.referee.answer(name, state["step"], "go")
+    state = door.answer(name, state["step"], "go")
     for number in range(course.ROUNDS):
         tone = heard_tone(door, name, state["step"])
         given = tone % 3 + 1 if number < wrong else tone
-        state = door.referee.answer(name, state["step"], str(given))
+        state = door.answer(name, state["step"], str(given))
     return state["screen"]
 
 
@@ -159,10 +199,10 @@ def test_the_headphone_check_has_two_attempts(game, check, screen, status):
         assert attempt_headphones(door, "p2", wrong=1) == "example"
         for name in "p2", "p3":
             assert attempt_headphones(door, name, wrong=0) == "instructions"
-        code = door.referee.state("p1")["resume_code"]
+        code = door.state("p1")["resume_code"]
         join(door, "another browser", "p1", resume_code=code)
         assert pass_screens(door, "another browser", until="instructions")["screen"] == screen
-    people = read_results(game).participants
+    people = Results(game).participants
     assert (people["status"][0], people["headphones"].tolist()) == (status, [5, 6, 6])
 
 
@@ -186,16 +226,16 @@ def test_questions_are_asked_once_and_stay_text_in_the_export(game):
             play(door, "p1", [])
         for wrong in {}, {"years": []}, {"years": ["4"]}, {"years": ["1", "2"]}, "go":
             with pytest.raises(Refusal, match="no answer to step before"):
-                door.referee.answer("p1", "before", wrong)
+                door.answer("p1", "before", wrong)
         for _ in range(2):
-            door.referee.answer("p1", "before", {"years": ["0"]})
+            door.answer("p1", "before", {"years": ["0"]})
         with pytest.raises(Refusal, match="already has another answer"):
-            door.referee.answer("p1", "before", {"years": ["3"]})
+            door.answer("p1", "before", {"years": ["3"]})
         assert "code" not in play(door, "p1", FLAWLESS)
-        left = read_results(game).payments().fillna("").iloc[1].tolist()
+        left = Results(game).payments().fillna("").iloc[1].tolist()
         assert left[:4] == ["p1", "unfinished", "at the closing questions", ""]
         replies = {"styles": ["=Pop", "Jazz"], "remarks": [remark]}
-        assert "code" in door.referee.answer("p1", "after", replies)
+        assert "code" in door.answer("p1", "after", replies)
     assert "2 passed" in export(game, game / "export")
     table = read_csv(game / "export/questions.csv", text=("answer",))
     assert table["answer"].tolist() == ["0", "=Pop", "Jazz", remark]
@@ -210,10 +250,10 @@ def test_an_answer_keeps_the_whole_question_that_was_shown(game):
     with door_of(game, questions_after=[hard]) as door:
         shown = play(door, "early", FLAWLESS)
     with door_of(game, questions_after=[easy]) as door:
-        assert door.referee.state("early") == shown
+        assert door.state("early") == shown
         play(door, "late", FLAWLESS)
         for name in "early", "late":
-            door.referee.answer(name, "after", {"q": ["5"]})
+            door.answer(name, "after", {"q": ["5"]})
     export(game, game / "export")
     table = read_csv(game / "export/questions.csv", text=("ends",))
     assert table[["text", "scale", "ends"]].fillna("").values.tolist() == [

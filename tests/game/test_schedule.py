@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorability.errors import InputError
-from memorability.game.dealer import Dealer
+from memorability.game.design import Clip, Dealer, Design
 from memorability.game.schedule import (
     FIXED_ROLES,
     TARGET_ROLES,
@@ -17,7 +18,7 @@ from memorability.game.schedule import (
     make_schedule,
     slots_by_item,
 )
-from memorability.study.trials import read_schedule
+from memorability.study.trials import Slot, read_schedule
 
 # The paper's Table 1: items, shortest and longest interval.
 TABLE_1 = {
@@ -35,7 +36,7 @@ def intervals(schedule, role):
 
 def test_235_or_more_clips_get_the_papers_schedule(root):
     played = read_schedule(root / "data/ytmm/schedule.csv")
-    assert choose_schedule(235) == choose_schedule(1000) == played
+    assert choose_schedule([None] * 235) == choose_schedule([None] * 1000) == played
     for role, row in TABLE_1.items():
         found = intervals(played, role)
         assert (len(found), min(found), max(found)) == row
@@ -70,7 +71,7 @@ def test_a_generated_schedule_has_the_papers_structure(items, seed):
 )
 def test_impossible_sizes_are_refused(clips, items, message):
     with pytest.raises(InputError, match=message):
-        choose_schedule(clips, items=items)
+        choose_schedule([None] * clips, items=items)
 
 
 @pytest.mark.parametrize(
@@ -94,8 +95,17 @@ def test_a_schedule_file_may_number_its_items_freely(tmp_path):
     assert [slot.item for slot in load_schedule(tmp_path / "own.csv")] == [0, 1, 0, 2, 3, 1]
 
 
+def dealer_of(roles, fixed, strata=()):
+    clips = [
+        Clip(clip_id="", file="", peak=1, fixed_role=role, stratum=stratum)
+        for role, stratum in zip_longest(fixed, strata)
+    ]
+    schedule = [Slot(item, 1, item, role) for item, role in enumerate(roles)]
+    return Dealer(Design(clips=clips, schedule=schedule, gap_s=0, break_s=0, seed=0))
+
+
 def deal_many(roles, n_clips, participants):
-    dealer, rng, deals = Dealer(n_clips, roles), np.random.default_rng(0), []
+    dealer, rng, deals = dealer_of(roles, [None] * n_clips), np.random.default_rng(0), []
     for _ in range(participants):
         deals.append(dealer.deal(rng))
         dealer.count(deals[-1])
@@ -125,7 +135,7 @@ def test_fixed_roles_shape_the_schedule_and_hold_in_every_deal(targets, free, lo
     fixed = ["target"] * targets + ["foil"] * (targets + 2 * long) + [None] * free
     fixed += ["long"] * long + ["vigilance"] * vigilance
     roles = item_roles(make_schedule(len(fixed), fixed=fixed))
-    dealer, rng = Dealer(len(fixed), roles, fixed), np.random.default_rng(0)
+    dealer, rng = dealer_of(roles, fixed), np.random.default_rng(0)
     for _ in range(3):
         dealer.count(deal := dealer.deal(rng))
         assert sorted(deal) == list(range(len(fixed)))
@@ -154,13 +164,13 @@ def test_roles_that_cannot_be_played_are_refused():
     with pytest.raises(InputError, match="too few fillers"):
         make_schedule(40, fixed=["long"] * 40)
     with pytest.raises(InputError, match=r"2 items of the role filler, .* only 1"):
-        dealer = Dealer(3, ["short", "filler", "filler"], ["target", "target", None])
+        dealer = dealer_of(["short", "filler", "filler"], ["target", "target", None])
         dealer.deal(np.random.default_rng(0))
 
 
 def test_each_stratum_has_its_share_of_the_targets_in_every_deal():
     roles, strata = np.array(item_roles(make_schedule(19))), np.repeat(["a", "a", "b", "c"], 10)
-    dealer, rng, targets = Dealer(40, roles, strata=list(strata)), np.random.default_rng(0), []
+    dealer, rng, targets = dealer_of(roles, [None] * 40, strata), np.random.default_rng(0), []
     for _ in range(40):
         dealer.count(deal := dealer.deal(rng))
         targets.append(np.array(deal)[np.isin(roles, TARGET_ROLES)])

@@ -14,8 +14,7 @@ from fastapi.testclient import TestClient
 from game.support import Client, Server, door_of, make_short_game, tone_number, write_tones
 
 from memorability.game.app import create_app
-from memorability.game.results import read_results
-from memorability.game.wording import read_wording
+from memorability.game.results import Results
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +26,7 @@ def server(tmp_path_factory):
 
 
 def answers_of(server, name):
-    hearings = read_results(server.folder).hearings
+    hearings = Results(server.folder).hearings
     return hearings["answer"][hearings["participant"] == name].tolist()
 
 
@@ -117,7 +116,7 @@ def test_a_clip_heard_in_one_browser_and_answered_in_another_is_replayed(
     for slot in 1, 2:
         second.get(f"audio/{slot}")
         second.answer(slot)
-    hearings = read_results(server.folder).hearings
+    hearings = Results(server.folder).hearings
     assert hearings["replayed"][hearings["participant"] == name].tolist() == [0, replayed, 0]
 
 
@@ -240,7 +239,7 @@ def test_a_killed_server_keeps_every_acknowledged_answer_and_the_break(tmp_path)
 
 def test_scripts_keep_their_type_whatever_the_system_says(tmp_path, monkeypatch):
     monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
-    with door_of(game := make_short_game(tmp_path)) as door:
-        client = TestClient(create_app(door, game, read_wording(game), "token"))
+    with door_of(make_short_game(tmp_path)) as door:
+        client = TestClient(create_app(door, "token"))
         assert client.get("/page/game.js").headers["content-type"].startswith("text/javascript")
         assert client.get("/researcher").headers["content-type"].startswith("text/html")

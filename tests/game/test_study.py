@@ -12,8 +12,8 @@ from memorability.audio.clip import prepare
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
 from memorability.core.tables import read_csv
-from memorability.game.planning import pilot_evidence
-from memorability.game.results import read_results
+from memorability.game.planning import Evidence
+from memorability.game.results import Results
 from memorability.game.schedule import make_schedule
 from memorability.game.settings import Rules
 from memorability.study.manifest import read_manifest
@@ -97,7 +97,7 @@ def test_the_thresholds_can_be_moved(study):
     game = study[0]
 
     def passed(**rules):
-        return read_results(game, Rules(keep_guessers=True, **rules)).count("passed")
+        return Results(game, Rules(keep_guessers=True, **rules)).count("passed")
 
     assert passed(vigilance=1) == ATTENTIVE
     assert passed(vigilance=0) == ATTENTIVE + 1
@@ -124,7 +124,7 @@ def test_the_study_analyses_what_was_heard(study):
 
 def test_a_pilot_gives_back_the_simulations_spread(study):
     rates = np.array(list(RECALL.values()))
-    evidence = pilot_evidence(study[0])
+    evidence = Evidence(study[0])
     hits = study[2].groupby("clip_id")["hit"]
     between = hits.mean().var() - (hits.var() / hits.size()).mean()
     assert evidence.noise_ratio == pytest.approx(hits.var().mean() / between)

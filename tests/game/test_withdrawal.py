@@ -12,7 +12,7 @@ from game.support import FLAWLESS, door_of, join, make_short_game, play
 from memorability.errors import InputError
 from memorability.game.export import export
 from memorability.game.folder import back_up, withdraw
-from memorability.game.results import read_results
+from memorability.game.results import Results
 from memorability.game.roster import Refusal
 
 REMARKS = [{"id": "remarks", "text": "Remarks?"}]
@@ -34,7 +34,7 @@ def door(game):
     with door_of(game, max_participants=2, questions_after=REMARKS) as door:
         for name in "stays", "withdraws":
             play(door, name, FLAWLESS)
-            door.referee.answer(name, "after", {"remarks": [f"secret of {name[:4]}"]})
+            door.answer(name, "after", {"remarks": [f"secret of {name[:4]}"]})
         yield door
 
 
@@ -45,7 +45,7 @@ def holding(base, *words):
 
 
 def test_no_file_and_no_later_backup_holds_someone_who_withdrew(tmp_path, game, door):
-    player = door.roster.named("withdraws")
+    player = door.find(name="withdraws")
     traces = player.name, player.code, player.resume_code, "secret of with"
     for out in "export", "old/monday":
         export(game, game / out)
@@ -55,7 +55,7 @@ def test_no_file_and_no_later_backup_holds_someone_who_withdrew(tmp_path, game, 
     assert killed.returncode == -signal.SIGKILL
     assert holding(tmp_path / "b", *traces)
 
-    assert "export held them and was deleted" in withdraw(game, door.roster, "WITHDRAWS")
+    assert "export held them and was deleted" in withdraw(door, "WITHDRAWS")
     back_up(game, tmp_path / "b/2")
     assert holding(tmp_path, *traces) == []
     assert holding(tmp_path / "b/2", "secret of stay")
@@ -64,25 +64,25 @@ def test_no_file_and_no_later_backup_holds_someone_who_withdrew(tmp_path, game, 
 
     join(door)
     assert "2 participants: 1 passed" in export(game, game / "export")
-    results = read_results(game)
+    results = Results(game)
     assert results.participants["participant"].tolist() == ["stays", "guest.3"]
     assert (len(results.hearings), len(results.replies), results.withdrawn) == (6, 1, 1)
 
 
 def test_a_removal_that_cannot_finish_says_why_and_can_be_made_again(game, door):
     with pytest.raises(InputError, match="No participant has the id withdraw"):
-        withdraw(game, door.roster, "withdraw")
+        withdraw(door, "withdraw")
 
     (game / "paid.csv").write_text('participant;paid\r\n"withdraws";yes\r\n', encoding="utf-16")
     with pytest.raises(InputError, match=r"you made or edited: .*paid\.csv"):
-        withdraw(game, door.roster, "withdraws")
+        withdraw(door, "withdraws")
     (game / "paid.csv").write_text("participant;paid\nwithdraws2;yes\n")
 
-    door.roster.database.execute("PRAGMA busy_timeout = 50")
+    door.database.execute("PRAGMA busy_timeout = 50")
     with closing(sqlite3.connect(game / "game.db")) as other:
         reading = other.execute("SELECT * FROM answers")
         with pytest.raises(Refusal, match=r"Another program reads game\.db"):
-            withdraw(game, door.roster, "withdraws")
+            withdraw(door, "withdraws")
         reading.close()
-    withdraw(game, door.roster, "withdraws")
+    withdraw(door, "withdraws")
     assert holding(game, "withdraws") == [str(game / "paid.csv")]

@@ -46,23 +46,17 @@ def serve(
         str | None, Option(help="A manifest's column to balance in each deal.")
     ] = None,
     host: Annotated[str | None, Option(help="Where to listen. [default: 127.0.0.1]")] = None,
-    port: Annotated[
-        int | None, Option(min=0, max=65535, help="0 takes any free port. [default: 8000]")
-    ] = None,
+    port: Annotated[int | None, Option(help="0 takes any free port. [default: 8000]")] = None,
     items: Items = None,
     schedule: Schedule = None,
     own_speed: Annotated[
         bool | None, Option("--own-speed/--stretch", help="Leave clips unstretched.")
     ] = None,
     gap_s: Annotated[
-        float | None, Option(min=0, max=60, help="Seconds of noise between clips. [default: 3]")
+        float | None, Option(help="Seconds of noise between clips. [default: 3]")
     ] = None,
-    break_s: Annotated[
-        float | None, Option(min=0, max=3600, help="Seconds between stages. [default: 180]")
-    ] = None,
-    seed: Annotated[
-        int | None, Option(min=0, max=2**32 - 1, help="For schedule and deals. [default: 0]")
-    ] = None,
+    break_s: Annotated[float | None, Option(help="Seconds between stages. [default: 180]")] = None,
+    seed: Annotated[int | None, Option(help="For schedule and deals. [default: 0]")] = None,
     cookies: Annotated[Path | None, Option(help="A cookies.txt for YouTube.")] = None,
     title: Annotated[str | None, Option(help="The study's name.")] = None,
     contact: Annotated[str | None, Option(help="Whom participants can ask for help.")] = None,
@@ -72,9 +66,7 @@ def serve(
         str | None, Option(help="Where people go at the end. {id} and {code} are filled in.")
     ] = None,
     require_id: Annotated[bool | None, Option(help="Refuse links without an id.")] = None,
-    max_participants: Annotated[
-        int | None, Option(min=0, help="Admit no more than this. [default: 5000]")
-    ] = None,
+    max_participants: Annotated[int | None, Option(help="Places. [default: 5000]")] = None,
     headphones: Annotated[
         str | None, Option(help="The headphone check: skip, record or require.")
     ] = None,
@@ -108,9 +100,9 @@ def export(
     changes = _given(locals())
 
     from memorability.game.export import export
-    from memorability.game.settings import Rules, read_settings
+    from memorability.game.settings import read_settings
 
-    print(export(folder, out or folder / "export", read_settings(folder, changes).part(Rules)))
+    print(export(folder, out or folder / "export", read_settings(folder, changes)))
 
 
 @app.command()

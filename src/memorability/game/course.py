@@ -6,11 +6,11 @@ a process.
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
-from memorability.game.design import PRACTICE, Answer, Design
-from memorability.game.questions import Part, Terms
+from memorability.game.design import PRACTICE, Design
 from memorability.game.roster import Player
+from memorability.game.settings import Part, Replies, Terms
 from memorability.game.sounds import MOST_BEEPS, NOISES
 
 # Three right counts must come before three wrong ones, which 3.5% of guessers manage.
@@ -18,6 +18,7 @@ BEEP_COUNTS = 3
 # The headphone check of Milne et al. (Behavior Research Methods, 2021), as their own page runs it.
 ROUNDS, ATTEMPTS, EXAMPLE_NOISE = 6, 2, 2
 ENDINGS = "done", "screened_out"
+ANSWERS = "new", "repeat", "known", "skipped"
 
 
 class Step(NamedTuple):
@@ -29,6 +30,12 @@ class Step(NamedTuple):
     options: Sequence[str] = ("go",)
     truth: int | None = None
     opens_at: float = 0
+
+    def accepts(self, answer: str | Replies) -> bool:
+        if isinstance(answer, str) or self.screen != "questions":
+            return answer in self.options
+        asked = {one.id: one for one in self.shown["questions"]}
+        return answer.keys() == asked.keys() and all(asked[id].accepts(answer[id]) for id in asked)
 
 
 def step_due(player: Player, design: Design) -> Step:
@@ -64,7 +71,7 @@ def _course(player: Player, design: Design) -> Iterator[Step]:
             yield Step(f"instructions-{stage}", "instructions", {"text": own.instructions})
         else:
             yield Step(f"break-{stage}", "break", opens_at=left_at + own.break_s)
-    yield Step(slot, "trial", {"stage": stage, "gap_s": own.gap_s}, get_args(Answer))
+    yield Step(slot, "trial", {"stage": stage, "gap_s": own.gap_s}, ANSWERS)
 
 
 def _questions(player: Player, part: Part) -> Iterator[Step]:

@@ -8,8 +8,9 @@ from typing import Any
 
 from memorability.core.files import replacing
 from memorability.errors import InputError
-from memorability.game.design import DATABASE, Design
+from memorability.game.design import Design
 
+DATABASE = "game.db"
 _APPLICATION_ID = int.from_bytes(b"MEMO")
 # Each script leads to the next format, so a new game and an upgraded one have the same tables.
 # Times are seconds since 1970. Practice slots are negative.
@@ -82,40 +83,51 @@ _STEPS = (
 FORMAT = len(_STEPS)
 
 
-def create_database(folder: Path, design: Design) -> None:
-    with replacing(folder / DATABASE) as scratch:
-        scratch.touch(mode=0o600)
-        with closing(sqlite3.connect(scratch)) as database:
-            _fill(database, design)
-
-
-def memory_database(design: Design) -> sqlite3.Connection:
+def new_database(design: Design) -> sqlite3.Connection:
+    """A game without participants, in memory."""
     database = sqlite3.connect(":memory:", check_same_thread=False)
-    _fill(database, design)
+    _upgrade(database)
+    with database:
+        database.execute("INSERT INTO design VALUES (?)", [design.model_dump_json()])
     return database
 
 
-@contextmanager
-def open_database(folder: Path) -> Iterator[sqlite3.Connection]:
-    """A checked and upgraded connection whose commits reach the disk before they return."""
-    with _connect(folder) as database:
-        _check(database)
-        database.executescript(
-            """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-            PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"""
-        )
-        _upgrade(database)
-        yield database
+def save_database(database: sqlite3.Connection, folder: Path) -> None:
+    with replacing(folder / DATABASE) as scratch:
+        scratch.touch(mode=0o600)
+        with closing(sqlite3.connect(scratch)) as copy:
+            database.backup(copy)
 
 
 @contextmanager
-def snapshot(folder: Path) -> Iterator[sqlite3.Connection]:
-    """A checked and upgraded copy in memory. The server may be running."""
-    with _connect(folder) as database, closing(sqlite3.connect(":memory:")) as copy:
-        database.backup(copy)
-        _check(copy)
-        _upgrade(copy)
-        yield copy
+def open_database(folder: Path, *, snapshot: bool = False) -> Iterator[sqlite3.Connection]:
+    """A checked and upgraded connection whose commits reach the disk before they return.
+
+    A `snapshot` is a copy in memory, so the server may be running.
+    """
+    check_exists(folder)
+    path = folder / DATABASE
+    try:
+        with (
+            closing(sqlite3.connect(path, check_same_thread=False)) as stored,
+            closing(sqlite3.connect(":memory:") if snapshot else stored) as database,
+        ):
+            if snapshot:
+                stored.backup(database)
+            _check(database, path)
+            database.executescript(
+                """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"""
+            )
+            _upgrade(database)
+            yield database
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{path}: it cannot be used as a database ({error})") from error
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{path}: it is damaged ({error}). Keep this folder, and serve a copy of your last "
+            "backup from a new one"
+        ) from error
 
 
 def check_exists(folder: Path) -> None:
@@ -130,39 +142,19 @@ def read_design(database: sqlite3.Connection) -> Design:
     return Design.model_validate_json(single(database, "SELECT json FROM design"))
 
 
-def game_id(database: sqlite3.Connection) -> str:
-    return str(single(database, "SELECT id FROM game"))
-
-
 def single(database: sqlite3.Connection, query: str) -> Any:
     return database.execute(query).fetchone()[0]
 
 
-@contextmanager
-def _connect(folder: Path) -> Iterator[sqlite3.Connection]:
-    check_exists(folder)
-    path = folder / DATABASE
-    try:
-        with closing(sqlite3.connect(path, check_same_thread=False)) as database:
-            if single(database, "PRAGMA application_id") != _APPLICATION_ID:
-                raise InputError(f"{path}: it is not a game's database")
-            if (version := single(database, "PRAGMA user_version")) > FORMAT:
-                raise InputError(
-                    f"{path}: it has format {version}, and this version of memorability reads "
-                    f"format {FORMAT}. Upgrade memorability"
-                )
-            yield database
-    except sqlite3.OperationalError as error:
-        raise InputError(f"{path}: it cannot be used as a database ({error})") from error
-    except sqlite3.DatabaseError as error:
+def _check(database: sqlite3.Connection, path: Path) -> None:
+    if single(database, "PRAGMA application_id") != _APPLICATION_ID:
+        raise InputError(f"{path}: it is not a game's database")
+    if (version := single(database, "PRAGMA user_version")) > FORMAT:
         raise InputError(
-            f"{path}: it is damaged ({error}). Keep this folder, and serve a copy of your last "
-            "backup from a new one"
-        ) from error
-
-
-def _check(database: sqlite3.Connection) -> None:
-    """A database that was copied over the log of another can hold parts of both."""
+            f"{path}: it has format {version}, and this version of memorability reads "
+            f"format {FORMAT}. Upgrade memorability"
+        )
+    # A database that was copied over the log of another can hold parts of both.
     if (verdict := single(database, "PRAGMA integrity_check(1)")) != "ok":
         raise sqlite3.DatabaseError(" ".join(verdict.split()))
     if database.execute(
@@ -173,13 +165,6 @@ def _check(database: sqlite3.Connection) -> None:
 
 
 def _upgrade(database: sqlite3.Connection) -> None:
-    for version in range(single(database, "PRAGMA user_version"), FORMAT):
-        database.executescript(
-            f"BEGIN; {_STEPS[version]} PRAGMA user_version = {version + 1}; COMMIT;"
-        )
-
-
-def _fill(database: sqlite3.Connection, design: Design) -> None:
-    _upgrade(database)
-    with database:
-        database.execute("INSERT INTO design VALUES (?)", [design.model_dump_json()])
+    database.row_factory = sqlite3.Row
+    for old in range(single(database, "PRAGMA user_version"), FORMAT):
+        database.executescript(f"BEGIN; {_STEPS[old]} PRAGMA user_version = {old + 1}; COMMIT;")

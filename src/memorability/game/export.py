@@ -1,6 +1,8 @@
-"""Write a game's results as a study that the pipeline reads."""
+"""A game's results as a study that the pipeline reads, and as the researcher's page gets them."""
 
 import json
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -9,23 +11,21 @@ from memorability.core.files import digest
 from memorability.core.guard import Files, Guard
 from memorability.core.tables import to_csv
 from memorability.errors import InputError
-from memorability.game import counting
 from memorability.game.design import CLIPS_FOLDER
 from memorability.game.exported import MARK, RECORD
-from memorability.game.folder import check_clips
-from memorability.game.results import Results, read_results
+from memorability.game.results import GUESSING_P, TELLING_MISSES, USUAL_MARGIN, Results
+from memorability.game.roster import needs_resume_code
 from memorability.game.settings import Rules
 from memorability.game.summary import VERDICT, too_few
 from memorability.study.measures.labels import spearman_brown
 
 FORMAT = 1
-_NOT_RECORDED = {"clips", "foils", "items", "schedule"}
 
 
 def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
     """Write the tables and the clips as they were heard. Returns a summary for the user."""
-    results = read_results(folder, rules)
-    files = export_files(folder, results)
+    results = Results(folder, rules)
+    files = _files(folder, results)
     tables = [name for name, content in files.items() if isinstance(content, bytes)]
     guard, game = Guard(out, MARK), digest(results.game_id)
     if guard.notes.get("game") not in (None, game):
@@ -34,57 +34,84 @@ def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
     return "\n".join([*_summary(results), f"Wrote {', '.join(tables)} and audio/ to {out}"])
 
 
-def export_files(folder: Path, results: Results) -> Files:
-    """Each file of an export: its bytes, or the clip that it is a copy of."""
-    check_clips(folder, results.design)
-    clips, firsts = _manifest(results), results.first_hearings
+def write_zip(folder: Path, rules: Rules, path: Path, with_audio: bool) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in _files(folder, Results(folder, rules)).items():
+            if isinstance(content, bytes):
+                archive.writestr(name, content)
+            elif with_audio:
+                archive.write(content, name, zipfile.ZIP_STORED)
+
+
+def payment_list(folder: Path, rules: Rules) -> str:
+    return to_csv(Results(folder, rules).payments())
+
+
+def overview(folder: Path, rules: Rules) -> str:
+    """JSON, with null for what is not defined yet."""
+    results = Results(folder, rules)
+    passed, people = results.count("passed"), results.participants
+    finished, codes = passed + results.count("failed"), results.joined["resume_code"]
+    people["resume_code"] = codes.where(codes.index.map(needs_resume_code)).to_numpy()
+    shown = {
+        "slots": len(results.design.schedule),
+        "joined": len(people),
+        "finished": finished,
+        "passed": passed,
+        "pass_rate": passed / finished if finished else None,
+        "trials": len(results.trials),
+        "consistency": results.consistency(),
+        "participants": people.replace({"condition": {"": None}}).to_dict("records"),
+        "clips": results.scores.to_dict("records"),
+    }
+    return pd.Series(shown, dtype=object).to_json(date_format="iso")
+
+
+def _files(folder: Path, results: Results) -> Files:
+    """The clips are those that have a score. With no times, the pipeline takes each file whole."""
+    results.design.check_clips(folder)
+    clips = pd.DataFrame([clip.row() for clip in results.design.clips], dtype=object)
+    scored = clips["clip_id"].isin(results.trials["clip_id"])
+    clips = clips.dropna(axis="columns", how="all")[scored]
     tables = {
-        "trials.csv": results.trials,
-        "clips.csv": clips,
-        "schedule.csv": pd.DataFrame(results.design.schedule),
-        "first_hearings.csv": firsts[firsts["clip_id"].isin(clips["clip_id"])],
-        "scores.csv": results.scores,
-        "participants.csv": results.participants,
-        "payments.csv": results.payments(),
-        "answers.csv": results.hearings,
-        "hearings.csv": _hearings(results),
-        "returns.csv": results.returns(),
-        "questions.csv": _questions(results.replies),
+        "trials": results.trials,
+        "clips": clips.assign(file="audio/" + clips["file"]),
+        "schedule": pd.DataFrame(results.design.schedule),
+        "first_hearings": results.first_hearings[scored],
+        "scores": results.scores,
+        "participants": results.participants,
+        "payments": results.payments(),
+        "answers": results.hearings,
+        "hearings": _hearings(results),
+        "returns": results.returns(),
+        "questions": _questions(results.replies),
     }
-    files: dict[str, bytes | Path] = {
-        name: to_csv(table).encode() for name, table in tables.items()
-    }
-    files[RECORD] = json.dumps(_record(results), indent=1, ensure_ascii=False).encode()
-    return files | {file: folder / CLIPS_FOLDER / Path(file).name for file in clips["file"]}
-
-
-def _record(results: Results) -> dict[str, object]:
-    fixed = {"guessing_p": counting.GUESSING_P, "usual_margin": counting.USUAL_MARGIN}
-    return {
+    fixed = {"guessing_p": GUESSING_P, "usual_margin": USUAL_MARGIN}
+    rules = results.rules.model_dump(include=set(Rules.model_fields))
+    record = {
         "format": FORMAT,
-        "rules": dict(results.rules) | fixed | {"telling_misses": counting.TELLING_MISSES},
-        "game": results.design.made_from.model_dump(exclude=_NOT_RECORDED),
+        "rules": rules | fixed | {"telling_misses": TELLING_MISSES},
+        "game": results.design.made_from.model_dump(
+            exclude={"clips", "foils", "items", "schedule"}
+        ),
         "withdrawn": results.withdrawn,
         "consent": results.consents,
     }
-
-
-def _manifest(results: Results) -> pd.DataFrame:
-    """The clips that have a score. With no times, the pipeline takes each file whole."""
-    clips = pd.DataFrame([clip.row() for clip in results.design.clips], dtype=object)
-    clips = clips.dropna(axis="columns", how="all")
-    clips["file"] = "audio/" + clips["file"]
-    return clips[clips["clip_id"].isin(results.trials["clip_id"])]
+    return {
+        **{f"{name}.csv": to_csv(table).encode() for name, table in tables.items()},
+        RECORD: json.dumps(record, indent=1, ensure_ascii=False).encode(),
+        **{f"audio/{file}": folder / CLIPS_FOLDER / file for file in clips["file"]},
+    }
 
 
 def _hearings(results: Results) -> pd.DataFrame:
     """Every answer with all that a mixed model may need. A clip's own columns come last."""
-    hearings, people = counting.with_history(results.hearings), results.participants
-    between = hearings.groupby(["participant", "item"])["answered_at"].diff()
+    history, people = results.history, results.participants
+    between = history.groupby(["participant", "item"])["answered_at"].diff()
     passed = (people["status"] == "passed").astype(int)
     clips = [{"clip_id": clip.clip_id} | clip.columns for clip in results.design.clips]
     return (
-        hearings.assign(lag_s=between.dt.total_seconds())
+        history.assign(lag_s=between.dt.total_seconds())
         .merge(people[["participant", "condition"]].assign(passed=passed), "left", "participant")
         .merge(pd.DataFrame(clips), "left", "clip_id", suffixes=("", "_of_clip"))
     )
@@ -100,25 +127,22 @@ def _questions(replies: pd.DataFrame) -> pd.DataFrame:
     return replies.drop(columns="shown").assign(**parts)
 
 
-def _summary(results: Results) -> list[str]:
+def _summary(results: Results) -> Iterator[str]:
     people, n_trials = results.participants, results.scores["n_trials"]
-    lines = [
-        f"{len(people)} participants: {results.count('passed')} passed, "
-        f"{results.count('failed')} failed, {results.count('unfinished')} unfinished, "
-        f"{results.count('screened_out')} screened out.",
-    ]
+    statuses = "passed", "failed", "unfinished", "screened_out"
+    counts = (f"{results.count(one)} {one.replace('_', ' ')}" for one in statuses)
+    yield f"{len(people)} participants: {', '.join(counts)}."
     if len(reasons := people["reason"][people["status"] == "failed"].value_counts()):
-        lines.append(f"Failed for: {', '.join(f'{why} ({n})' for why, n in reasons.items())}.")
-    lines.append(f"{len(results.trials)} trials, {n_trials.min()} to {n_trials.max()} a clip.")
+        yield f"Failed for: {', '.join(f'{why} ({n})' for why, n in reasons.items())}."
+    yield f"{len(results.trials)} trials, {n_trials.min()} to {n_trials.max()} a clip."
     if pd.notna(consistency := results.consistency()):
         reliability = spearman_brown(max(0, consistency))
-        lines.append(f"Split-half consistency {consistency:.2f}, reliability {reliability:.2f}.")
+        yield f"Split-half consistency {consistency:.2f}, reliability {reliability:.2f}."
     if results.design.made_from.test:
-        return [*lines, f"For the verdict: {VERDICT}"]
+        yield f"For the verdict: {VERDICT}"
+        return
     if untried := (n_trials == 0).sum():
-        lines.append(
-            f"{untried} of {len(n_trials)} clips have no counted trial; clips.csv leaves them out."
-        )
-    if untried < len(n_trials) and (warning := too_few(len(n_trials) - untried)):
-        lines.append(warning)
-    return lines
+        total = len(n_trials)
+        yield f"{untried} of {total} clips have no counted trial; clips.csv leaves them out."
+    if n_trials.any() and (warning := too_few(len(n_trials) - untried)):
+        yield warning

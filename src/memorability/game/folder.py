@@ -1,28 +1,35 @@
-"""A game's folder: its lock, backups and withdrawals, and the researcher's own files in it."""
+"""A game's folder: its lock and token, setting its game up, backups and withdrawals."""
 
 import re
 import secrets
 import shutil
-import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import filelock
 
 from memorability.core.files import replacing, write_text
 from memorability.core.guard import Guard
 from memorability.errors import InputError
-from memorability.game.database import check_exists, snapshot
-from memorability.game.design import CLIPS_FOLDER, DATABASE, Design
+from memorability.game.clips import make_design, may_differ
+from memorability.game.database import (
+    DATABASE,
+    check_exists,
+    new_database,
+    open_database,
+    read_design,
+    save_database,
+    single,
+)
+from memorability.game.design import TEST_GAP_S, Design
 from memorability.game.exported import MARK
-from memorability.game.roster import Roster
+from memorability.game.referee import Referee
+from memorability.game.settings import SETTINGS, read_settings, write_settings
 
-CONSENT = "consent.txt"
 TOKEN = "token.txt"
-MAX_CONSENT_BYTES = 100_000
-_SHORTEST_TOKEN = 16
 _LOCK, _IGNORE, _BACKING_UP, _DRAFT = ".lock", ".gitignore", ".backup", ".partial"
 
 
@@ -50,6 +57,40 @@ def sole_use(folder: Path) -> Iterator[None]:
         raise
 
 
+def set_up(folder: Path, changes: Mapping[str, Any]) -> None:
+    """Create or revise a game. The changes are written to its settings if they can be played."""
+    if changes.get("test") and not read_settings(folder).test:
+        changes = {"gap_s": TEST_GAP_S, "own_speed": True, **changes}
+    if not (folder / DATABASE).exists():
+        with closing(new_database(make_design(folder, read_settings(folder, changes)))) as database:
+            save_database(database, folder)
+        return write_settings(folder, changes)
+    with open_database(folder) as database, database:
+        old, asked_again = read_design(database), "clips" in changes
+        joined = bool(single(database, "SELECT count(*) FROM participants"))
+        if not (folder / SETTINGS).exists():
+            changes = old.made_from.model_dump() | dict(changes)
+        settings = read_settings(folder, changes)
+        if asked_again or may_differ(folder, old, settings.recipe, joined=joined):
+            new = make_design(folder, settings)
+            design = _kept(folder, old, new) if joined else new
+            database.execute("UPDATE design SET json = ?", [design.model_dump_json()])
+    write_settings(folder, changes)
+
+
+def _kept(folder: Path, old: Design, new: Design) -> Design:
+    """The design of a game that is played. Deals count clips by their order, so that stays too."""
+    before = old.fixed_parts()
+    if changed := [part for part, value in new.fixed_parts().items() if value != before[part]]:
+        raise InputError(
+            f"the game in {folder} has participants, and this would change its "
+            f"{', '.join(changed)}. Undo your edits of its settings or excerpts, and leave out "
+            "CLIPS, to go on with it. For a new game, choose another --dir"
+        )
+    described = {clip.clip_id: clip for clip in new.clips}
+    return new.model_copy(update={"clips": [described[clip.clip_id] for clip in old.clips]})
+
+
 def back_up(folder: Path, target: Path) -> None:
     """Copy a game, which may be running, to a new folder that can be served as it is."""
     if target.resolve().is_relative_to(folder.resolve()):
@@ -57,17 +98,14 @@ def back_up(folder: Path, target: Path) -> None:
     if target.exists() and any(target.iterdir()):
         raise InputError(f"{target} is not empty; a backup goes to a new folder")
     check_exists(folder)
-    with _no_other_backup(folder), snapshot(folder) as database:
+    with _no_other_backup(folder), open_database(folder, snapshot=True) as database:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=target.parent) as scratch:
             write_text(folder / _BACKING_UP, str(Path(scratch).resolve()))
-            left_out = shutil.ignore_patterns(
-                f"{DATABASE}*", f"{_BACKING_UP}*", _LOCK, f".*{_DRAFT}*"
-            )
-            draft = shutil.copytree(folder, Path(scratch) / "game", ignore=left_out)
-            (draft / DATABASE).touch(mode=0o600)
-            with closing(sqlite3.connect(draft / DATABASE)) as copy:
-                database.backup(copy)
+            own = f"{DATABASE}*", f"{_BACKING_UP}*", _LOCK, f".*{_DRAFT}*"
+            draft = Path(scratch) / "game"
+            shutil.copytree(folder, draft, ignore=shutil.ignore_patterns(*own))
+            save_database(database, draft)
             # Copied over a killed server's folder, this replaces a log that would not fit.
             (draft / f"{DATABASE}-wal").touch(mode=0o600)
             draft.chmod(0o700)
@@ -76,31 +114,28 @@ def back_up(folder: Path, target: Path) -> None:
             draft.rename(target)
 
 
-def withdraw(folder: Path, roster: Roster, name: str) -> str:
+def withdraw(game: Referee, name: str) -> str:
     """Erase a participant, and the exports in the folder that hold them. Says what was done."""
-    with _no_other_backup(folder):
-        with roster.lock:
-            if not (player := roster.named(name)):
+    with _no_other_backup(game.folder):
+        with game.lock:
+            if not (player := game.find(name=name)):
                 raise InputError(f"No participant has the id {name}.")
-        holders = [path for path in folder.rglob("*.csv") if _lists(path, player.name)]
-        exports = {path.parent: Guard(path.parent, MARK) for path in holders}
-        drafts = [path for path in holders if path.match(f".*{_DRAFT}.csv")]
-        if theirs := [
-            str(path)
-            for path in holders
-            if path not in drafts and not exports[path.parent].is_ours(path.name)
-        ]:
+        holders = {path for path in game.folder.rglob("*.csv") if _lists(path, player.name)}
+        exports = {path.parent: Guard(path.parent, MARK) for path in sorted(holders)}
+        drafts = {path for path in holders if path.match(f".*{_DRAFT}.csv")}
+        theirs = [str(one) for one in holders - drafts if not exports[one.parent].is_ours(one.name)]
+        if theirs:
             raise InputError(
                 f"Nothing was erased, since {name} is also in files that you made or edited: "
-                f"{', '.join(theirs)}. Delete those rows or files, and remove again."
+                f"{', '.join(sorted(theirs))}. Delete those rows or files, and remove again."
             )
-        with roster.lock:
-            if player := roster.named(name):
+        with game.lock:
+            if player := game.find(name=name):
                 for guard in exports.values():
                     guard.publish({})
                 for path in drafts:
                     path.unlink()
-                roster.remove(player)
+                game.remove(player)
     gone = "".join(f" The export in {path} held them and was deleted." for path in exports)
     return f"{name} was erased.{gone} Copies outside the game's folder are yours to replace."
 
@@ -117,35 +152,10 @@ def _no_other_backup(folder: Path) -> Iterator[None]:
     """Wait for a backup that runs, and delete the hidden draft of one that was killed."""
     with filelock.FileLock(folder / f"{_BACKING_UP}{_LOCK}"):
         with suppress(FileNotFoundError):
-            if (draft := Path(_read_text(folder / _BACKING_UP))).name.startswith(_DRAFT):
+            draft = Path((folder / _BACKING_UP).read_text(encoding="utf-8"))
+            if draft.name.startswith(_DRAFT):
                 shutil.rmtree(draft)
         yield
-
-
-def own_copy(folder: Path, name: str) -> Path:
-    """A file for the researcher to edit. A new game starts with the package's sample."""
-    if not (path := folder / name).exists():
-        write_text(path, Path(__file__).with_name(name).read_text(encoding="utf-8"))
-    return path
-
-
-def check_clips(folder: Path, design: Design) -> None:
-    for clip in design.clips:
-        if not (path := folder / CLIPS_FOLDER / clip.file).is_file():
-            raise InputError(
-                f"{path}, the clip {clip.clip_id!r}, is missing. "
-                "Run the command that started the game again"
-            )
-
-
-def consent_text(folder: Path) -> str:
-    path = own_copy(folder, CONSENT)
-    if path.stat().st_size > MAX_CONSENT_BYTES:
-        raise InputError(f"{path}: it is larger than the limit of {MAX_CONSENT_BYTES:,} bytes")
-    text = _read_text(path)
-    if not text:
-        raise InputError(f"{path}: it is empty. Write your consent text, or delete it for a sample")
-    return text
 
 
 def researcher_token(folder: Path) -> str:
@@ -154,17 +164,8 @@ def researcher_token(folder: Path) -> str:
         with replacing(path) as scratch:
             scratch.touch(mode=0o600)
             scratch.write_text(secrets.token_hex(16) + "\n", encoding="utf-8")
-    token = _read_text(path)
-    if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isalnum()):
-        raise InputError(
-            f"{path}: a token is {_SHORTEST_TOKEN} or more letters and digits. "
-            "Delete the file to get a new one"
-        )
+    token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    if not re.fullmatch("[A-Za-z0-9]{16,}", token):
+        cure = "Delete the file to get a new one"
+        raise InputError(f"{path}: a token is 16 or more letters and digits. {cure}")
     return token
-
-
-def _read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig").strip()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: it is not UTF-8; save it as plain text in UTF-8") from error

@@ -32,32 +32,29 @@ _REPEATS = {
 _WITHIN_A_STAGE = ("vigilance", "short")
 _SHORTEST_STAGE = 20
 _FEWEST_FOILS, _LEAD_IN, _ATTEMPTS = 6, 2, 500
+# Each role's number of items, and its shortest and longest interval.
+Repeats = Mapping[str, tuple[int, int, int]]
 
 
 def choose_schedule(
-    n_clips: int,
-    *,
+    fixed: Sequence[str | None],
     items: int | None = None,
     file: Path | None = None,
     seed: int = 0,
-    fixed: Sequence[str | None] = (),
     sittings: int = 1,
 ) -> list[Slot]:
-    """The schedule for a pool of clips. Unless told otherwise it is no longer than the paper's."""
+    """For clips with a `fixed` role or None each. By default it is no longer than the paper's."""
     if file and items:
         raise InputError("a schedule file sets its own number of items; leave out --items")
-    if file:
-        schedule = load_schedule(file)
-    else:
-        items = items or min(n_clips, PAPER_ITEMS)
-        schedule = make_schedule(items, seed=seed, fixed=fixed, sittings=sittings)
-    if (needed := len(item_roles(schedule))) > n_clips:
-        raise InputError(f"the schedule has {needed} items, and there are only {n_clips} clips")
+    items = items or min(len(fixed), PAPER_ITEMS)
+    schedule = load_schedule(file) if file else make_schedule(items, seed, fixed, sittings)
+    if (needed := len(item_roles(schedule))) > len(fixed):
+        raise InputError(f"the schedule has {needed} items, and there are only {len(fixed)} clips")
     return schedule
 
 
 def make_schedule(
-    items: int, *, seed: int = 0, fixed: Sequence[str | None] = (), sittings: int = 1
+    items: int, seed: int = 0, fixed: Sequence[str | None] = (), sittings: int = 1
 ) -> list[Slot]:
     """The paper's schedule for 235 items, else its shares of roles, as far as `fixed` allows."""
     if items == PAPER_ITEMS and not any(fixed) and sittings == 1:
@@ -165,9 +162,7 @@ def _shared_out(total: int, weights: Sequence[int]) -> list[int]:
     return np.diff(np.rint(total * np.cumsum([0, *weights]) / sum(weights))).astype(int).tolist()
 
 
-def _in_sittings(
-    repeats: Mapping[str, tuple[int, int, int]], fillers: int, sittings: int, seed: int
-) -> list[Slot]:
+def _in_sittings(repeats: Repeats, fillers: int, sittings: int, seed: int) -> list[Slot]:
     """A stage for each. Targets are first heard in the first, and most fillers come later."""
     targets, rng = sum(repeats[role][0] for role in TARGET_ROLES), np.random.default_rng(seed)
     if targets < sittings - 1:
@@ -185,40 +180,26 @@ def _in_sittings(
     return _renumbered(schedule)
 
 
-def _placed(
-    repeats: Mapping[str, tuple[int, int, int]], stages: np.ndarray, seed: int, lead_in: int = 0
-) -> list[Slot]:
-    """`repeats` has each role's items and range of intervals, and `stages` each slot's stage."""
+def _placed(repeats: Repeats, stages: np.ndarray, seed: int, lead_in: int = 0) -> list[Slot]:
+    """Put each pair in free slots at random, and fillers in the rest. Each slot has its stage."""
     rng = np.random.default_rng(seed)
+    pairs = [(role, index) for role, (count, _, _) in repeats.items() for index in range(count)]
     for _ in range(_ATTEMPTS):
-        if schedule := _try_placing(repeats, stages, lead_in, rng):
-            return schedule
+        schedule = [Slot(slot, int(stage), slot, "filler") for slot, stage in enumerate(stages)]
+        free = np.arange(len(stages)) >= lead_in
+        for role, index in pairs:
+            allowed = (stages == 1 + index % stages[-1]) | (role not in _WITHIN_A_STAGE)
+            if not (pair := _free_pair(np.flatnonzero(free & allowed), *repeats[role][1:], rng)):
+                break  # a dead end
+            for slot in pair:
+                schedule[slot] = schedule[slot]._replace(item=pair[0], role=role)
+                free[slot] = False
+        else:
+            return _renumbered(schedule)
     raise InputError(
         "the clips' roles leave too few fillers to put between the repeats. "
         "Add clips with the role filler, or give a --schedule of your own"
     )
-
-
-def _try_placing(
-    repeats: Mapping[str, tuple[int, int, int]],
-    stages: np.ndarray,
-    lead_in: int,
-    rng: np.random.Generator,
-) -> list[Slot]:
-    """Put each pair in free slots at random, and fillers in the rest. Empty at a dead end."""
-    schedule = [Slot(slot, int(stage), slot, "filler") for slot, stage in enumerate(stages)]
-    free = np.arange(len(stages)) >= lead_in
-    for role, (count, shortest, longest) in repeats.items():
-        for index in range(count):
-            allowed = free.copy()
-            if role in _WITHIN_A_STAGE:
-                allowed &= stages == 1 + index % stages[-1]
-            if not (pair := _free_pair(np.flatnonzero(allowed), shortest, longest, rng)):
-                return []
-            for slot in pair:
-                schedule[slot] = schedule[slot]._replace(item=pair[0], role=role)
-                free[slot] = False
-    return _renumbered(schedule)
 
 
 def _free_pair(
