@@ -46,7 +46,7 @@ def short_audio(
     features: list[Path],
     table: Path,
     params: Params,
-    seconds: Sequence[float] = (0.5, 2, 12),
+    seconds: Sequence[float] = (0.5, 1, 2, 3, 4, 8, 12),
 ) -> None:
     """`features` holds the tables of the recommended models. Each length encodes every clip."""
     clips, files = read_clips(labels, folds), {file.stem: file for file in features}
