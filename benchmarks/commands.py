@@ -42,7 +42,9 @@ def compare(counts=(6, 60)):
             yield Row(f"compare, {count} excerpts of 3 s, with the page", times)
     with harness.scratch() as folder:
         track = music.medley(folder, minutes=15)
-        yield _in_both("compare, a track of 15 minutes", "compare", track, "--out", "page.html")
+        yield Row(
+            "compare, a track of 15 minutes", command(folder, "compare", track, "--out=a.html")
+        )
 
 
 def select(counts=(24, 240)):
