@@ -75,7 +75,7 @@ class OwnStudy:
             data[name] = os.path.relpath(Path(data[name]).resolve(), folder.resolve())
         count = len(self.tables.entries)
         groups = self.tables.group_names(self.listed).nunique() if count >= MIN_CLIPS else 3
-        changes = {f"data.{key}": value for key, value in data.items()} | {
+        changes: dict[str, Any] = {f"data.{key}": value for key, value in data.items()} | {
             "audio.source": "manifest",
             "audio.unit": self.unit,
             "audio.fit": self.fit,

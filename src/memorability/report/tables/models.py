@@ -170,7 +170,8 @@ def _checks(results: Results, names: list[str]) -> Forms:
             about = {"n": results.n(name), "components": parts}
             rows.append({"target": target.name, "measure": words.format(rival)} | row | about)
             cells = shown.setdefault(words.format(results.params.best.rival), {})
-            cells[target.label] = ranged(*value, decimals=4) if value[1:] else number(value[0], 4)
+            form: Any = ranged if value[1:] else number
+            cells[target.label] = form(*value, decimals=4)
     first = names[0], results.params.rival_of(names[0])
     parts = ". ".join(
         f"{results.runs[one].method}: {results.runs[one].components}" for one in first if one
