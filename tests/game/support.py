@@ -50,6 +50,13 @@ def tone_number(wav):
     return round((np.abs(np.fft.rfft(samples)).argmax() * rate / 4410 - 200) / 20)
 
 
+def slots_by_item(schedule):
+    slots = {}
+    for slot in schedule:
+        slots.setdefault(slot.item, []).append(slot)
+    return slots
+
+
 def make_game(folder, source, **options):
     set_up(folder, {"clips": str(source), "gap_s": 0, "break_s": 0} | options)
     return folder
@@ -65,7 +72,8 @@ def make_short_game(base, source=None, schedule=SHORT_SCHEDULE, **options):
 def door_of(folder, **settings):
     """A game's rules without its server."""
     with open_database(folder) as database:
-        yield Referee(folder, database, read_settings(folder, settings), "text")
+        database.execute("PRAGMA synchronous = OFF")
+        yield Referee(folder, database, read_settings(folder, settings))
 
 
 def join(door, key="key", name=None, **more):

@@ -67,7 +67,6 @@ def test_a_study_of_two_conditions_and_a_second_day_recovers_its_effects(
 
     rng, names = np.random.default_rng(0), [f"p{number}" for number in range(PEOPLE)]
     with door_of(game) as door:
-        door.database.execute("PRAGMA synchronous = OFF")
         second_day = stage_starts(door.design.schedule)[2]
         for name in names:
             play(door, name, [])
@@ -75,7 +74,6 @@ def test_a_study_of_two_conditions_and_a_second_day_recovers_its_effects(
     for hours in 1, 25:
         wait(hours)
         with door_of(game) as door:
-            door.database.execute("PRAGMA synchronous = OFF")
             for name in names[NEVER_BACK:]:
                 if door.state(name).get("wait_s") == 0:
                     assert listen(door, name, rng)["screen"] == "done"

@@ -12,7 +12,9 @@ from memorability.game.settings import Rules
 
 def played_game(base):
     base.mkdir(exist_ok=True)
-    with door_of(game := make_short_game(base)) as door:
+    game = make_short_game(base)
+    (game / "consent.txt").write_text("text")
+    with door_of(game) as door:
         play(door, "p1", FLAWLESS)
     return game
 

@@ -99,6 +99,9 @@ def test_a_manifests_times_choose_the_excerpt(tmp_path):
     assert (len(samples), rate, clip.group) == (220_500, 44_100, "NA")
     assert np.abs(np.fft.rfft(samples)).argmax() / 5 == pytest.approx(700, abs=5)
     assert samples.std() == pytest.approx(0.1, rel=0.01)
+    manifest.write_text("file,start_s,end_s\na.wav,0,15\nabsent.wav,,\n")
+    with pytest.raises(InputError, match=r"row 2: .*15.00 s long.*\n.*row 3: there is no file"):
+        prepare(manifest, tmp_path / "game")
     manifest.write_text("file,start_s,end_s\na.wav,18,25\n")
     with pytest.raises(InputError, match=r"list.csv, row 2: .*ends at 25 s"):
         prepare(manifest, tmp_path / "game")

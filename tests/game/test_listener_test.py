@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import soundfile
 from game.listening import LOGOS, listen, write_logos
-from game.support import door_of, make_game, write_tones
+from game.support import door_of, make_game, slots_by_item, write_tones
 from typer.testing import CliRunner
 
 from memorability.audio import copies
@@ -16,7 +16,7 @@ from memorability.game.export import export
 from memorability.game.folder import set_up
 from memorability.game.listener_test import read_test
 from memorability.game.results import Results
-from memorability.game.schedule import foil_counts, listener_schedule, slots_by_item
+from memorability.game.schedule import foil_counts, listener_schedule
 from memorability.game.sounds import LISTENING_RATE, foil
 from memorability.game.summary import outline
 

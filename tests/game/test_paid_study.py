@@ -327,7 +327,6 @@ def test_the_researchers_page_is_fit_for_paying_people(page, tmp_path):
 def test_the_researchers_page_keeps_120_participants_in_reach(page, tmp_path):
     game = make_short_game(tmp_path, headphones="record", conditions={"slow": {}, "quick": {}})
     with door_of(game) as door:
-        door.database.execute("PRAGMA synchronous = OFF")
         for number in range(120):
             name = f"{number:024x}".replace("0", "a") if number % 2 else f"p{number}"
             play(door, name, (FLAWLESS if number % 7 else ["new"] * 6)[: 6 if number % 5 else 2])

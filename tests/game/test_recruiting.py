@@ -157,7 +157,6 @@ def test_a_guess_rarely_passes_the_sound_check_and_uses_no_place(game, monkeypat
     codes = (f"{number:08x}" for number in range(10**6))
     monkeypatch.setattr("secrets.token_hex", lambda _: next(codes))
     with door_of(game) as door:
-        door.database.execute("PRAGMA synchronous = OFF")
         screens = [press_always(door, f"p{number}", "3")["screen"] for number in range(300)]
         assert door.places_taken() == screens.count("instructions") < 0.07 * 300
     assert set(screens) == {"instructions", "screened_out"}
@@ -260,6 +259,15 @@ def test_an_answer_keeps_the_whole_question_that_was_shown(game):
         ["How hard?", "[1, 5]", '["Easy", "Hard"]'],
         ["How easy?", "[1, 7]", ""],
     ]
+
+
+def test_keywords_may_be_capitalised_and_a_wording_may_be_empty(tmp_path):
+    (tmp_path / "settings.yaml").write_text("service: Prolific\nheadphones: REQUIRE")
+    assert read_settings(tmp_path) == Settings(service="prolific", headphones="require")
+    english = read_wording(tmp_path)
+    for text, direction in ("# all English", "ltr"), ("direction: RTL", "rtl"):
+        (tmp_path / "wording.yaml").write_text(text)
+        assert read_wording(tmp_path) == english | {"direction": direction}
 
 
 def test_mturk_is_no_service_to_choose(tmp_path):

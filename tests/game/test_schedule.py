@@ -3,7 +3,7 @@ from itertools import zip_longest
 
 import numpy as np
 import pytest
-from game.support import SHORT_SCHEDULE
+from game.support import SHORT_SCHEDULE, slots_by_item
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,7 +16,6 @@ from memorability.game.schedule import (
     item_roles,
     load_schedule,
     make_schedule,
-    slots_by_item,
 )
 from memorability.study.trials import Slot, read_schedule
 

@@ -1,16 +1,16 @@
 """Simulated participants with known recall rates, through the server and the export."""
 
-import subprocess
-
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile
-from game.support import COMMAND, Client, Server, make_game, tone_number, write_tones
+from game.support import Client, Server, make_game, tone_number, write_tones
+from typer.testing import CliRunner
 
 from memorability.audio.clip import prepare
 from memorability.audio.decode import decode
 from memorability.audio.format import RATE
+from memorability.cli.game import app
 from memorability.core.tables import read_csv
 from memorability.game.planning import Evidence
 from memorability.game.results import Results
@@ -62,7 +62,7 @@ def study(tmp_path_factory):
             client = Client(server).start(name)
             for slot, answer in enumerate(answers):
                 client.answer(slot, answer)
-        summary = subprocess.check_output([*COMMAND, "export", "--dir", server.folder], text=True)
+        summary = CliRunner().invoke(app, ["export", "--dir", str(server.folder)]).output
     return server.folder, summary, pd.DataFrame(ledger, columns=["clip_id", "hit"])
 
 

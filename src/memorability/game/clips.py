@@ -19,13 +19,7 @@ from memorability.game.design import CLIPS_FOLDER, Clip, Dealer, Design
 from memorability.game.schedule import FIXED_ROLES, FOIL, FOIL_ROLES, TARGET
 from memorability.game.settings import SETTINGS, Recipe, Settings
 from memorability.game.sounds import LISTENING_RATE, foil
-from memorability.study.excerpts import (
-    edited_times,
-    excerpts_file,
-    too_long,
-    with_edits,
-    write_proposals,
-)
+from memorability.study.excerpts import edited_times, excerpts_file, with_edits, write_proposals
 from memorability.study.manifest import Entry, open_manifest
 from memorability.study.prepare import ClipStore, Prepared, first_copies, read_samples
 from memorability.study.sources import locate
@@ -66,9 +60,8 @@ def make_design(folder: Path, settings: Settings) -> Design:
     clips = prepare_clips(entries + foils, source, folder, settings)
     for clip, entry, role in zip(clips, entries + foils, fixed, strict=True):
         clip.fixed_role, clip.stratum = role, strata.get(clip.clip_id)
-        clip.columns |= {
-            name: unguard(entry.cells.get(name, "")) for name in entry.cells and columns
-        }
+        if entry.cells:
+            clip.columns |= {name: unguard(entry.cells.get(name, "")) for name in columns}
     clips += _synthesised_foils(clips, to_make, folder, seed) if to_make else []
     pace = settings.model_dump(include={"gap_s", "break_s", "seed"})
     design = Design(schedule=schedule, clips=clips, recipe=settings.recipe, **pace)
@@ -96,10 +89,6 @@ def list_entries(source: Path, folder: Path) -> tuple[list[Entry], list[str]]:
     for entry in entries:
         if not entry.file and not entry.url:
             raise InputError(f"{entry.place}: it needs a file, youtube_id or url")
-        if entry.file and not entry.file.is_file():
-            raise InputError(f"{entry.place}: there is no file {entry.file}")
-        if cause := too_long(entry.start_s, entry.end_s):
-            raise InputError(f"{entry.place}: {cause}")
     return entries, manifest.others if manifest else []
 
 
@@ -107,19 +96,16 @@ def prepare_clips(
     entries: Sequence[Entry], source: Path, folder: Path, settings: Settings
 ) -> list[Clip]:
     """Cut, stretch and level each entry. All bad ones are reported at once; good ones are kept."""
-    manifest, own_speed = source, settings.own_speed or settings.test
+    manifest = folder / FOUND_AUDIO if source.is_dir() else source
     if source.is_dir():
-        rows = [(one.clip_id, str(Path(str(one.file)).absolute())) for one in entries]
-        write_csv(
-            manifest := folder / FOUND_AUDIO,
-            pd.DataFrame(rows, columns=["clip_id", "file"], dtype=object),
-        )
+        rows = [(one.clip_id, writable(str(Path(str(one.file)).absolute()))) for one in entries]
+        write_csv(manifest, pd.DataFrame(rows, columns=["clip_id", "file"]))
     cookies = folder / settings.cookies if settings.cookies else None
     located, missing = locate(with_edits(entries, manifest), folder / "downloads", cookies=cookies)
+    own_speed = settings.own_speed or settings.test
     store = ClipStore(folder / CLIPS_FOLDER, LISTENING_RATE, fit="none" if own_speed else "stretch")
     prepared, unreadable = store.prepare_all(located)
-    proposals = {one.entry.clip_id: one.proposal for one in prepared if one.proposal}
-    if proposals:
+    if proposals := {one.entry.clip_id: one.proposal for one in prepared if one.proposal}:
         write_proposals(manifest, proposals)
         print(f"{len(proposals)} excerpts were proposed. Edit them in {excerpts_file(manifest)}.")
     problems, clips = missing + unreadable, [_as_clip(one) for one in prepared]
@@ -136,10 +122,8 @@ def prepare_clips(
             cause = f"it is the same audio as {twin.clip_id!r}, and would be heard as a repeat"
             problems.append(f"{one.entry.place}: {cause}")
     if problems:
-        raise AudioError(
-            "\n".join(sorted(problems))
-            + f"\n{len(problems)} of {len(entries)} clips cannot be played. Fix or remove them."
-        )
+        closing = f"{len(problems)} of {len(entries)} clips cannot be played. Fix or remove them."
+        raise AudioError("\n".join([*sorted(problems), closing]))
     return clips
 
 

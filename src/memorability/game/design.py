@@ -94,24 +94,25 @@ class Dealer:
         self._items = {role: np.flatnonzero(roles == role) for role in ROLES}
         self._dealt = {role: np.zeros(len(clips), int) for role in ROLES}
         self._seated = np.zeros((len(roles), len(clips)), np.int32)
-        self._fixed = np.array([clip.fixed_role or "" for clip in clips])
+        fixed = np.array([clip.fixed_role or "" for clip in clips])
+        self._pools = {name: np.flatnonzero(fixed == name) for name in ("", TARGET, FOIL, *ROLES)}
         self._strata = np.array([clip.stratum or "" for clip in clips])
 
     def deal(self, rng: np.random.Generator) -> list[int]:
         """Targets are the clips that were targets least often, and so on within each role."""
         chosen = {
-            role: self._least_used(self._pool(role), self._dealt[role], len(items), rng)[0]
+            role: self._least_used(self._pools[role], self._dealt[role], len(items), rng)[0]
             for role, items in self._items.items()
         }
         wanted = {role: len(self._items[role]) - len(chosen[role]) for role in ROLES}
         as_target = np.sum([self._dealt[role] for role in TARGET_ROLES], axis=0)
         n_targets = sum(wanted[role] for role in TARGET_ROLES)
-        named, _ = self._least_used(self._pool(TARGET), as_target, n_targets, rng)
-        free, others = self._least_used(self._pool(""), as_target, n_targets - len(named), rng)
+        named, _ = self._least_used(self._pools[TARGET], as_target, n_targets, rng)
+        free, others = self._least_used(self._pools[""], as_target, n_targets - len(named), rng)
         deal = np.empty(len(self._seated), int)
         for pool, roles in (
             (np.r_[named, free], TARGET_ROLES[::-1]),
-            (np.r_[self._pool(FOIL), others], FOIL_ROLES[::-1]),
+            (np.r_[self._pools[FOIL], others], FOIL_ROLES[::-1]),
         ):
             for role in roles:
                 more, pool = self._least_used(pool, self._dealt[role], wanted[role], rng)
@@ -129,9 +130,6 @@ class Dealer:
         self._seated[np.arange(len(clips)), clips] += times
         for role, items in self._items.items():
             self._dealt[role][clips[items]] += times
-
-    def _pool(self, fixed: str) -> np.ndarray:
-        return np.flatnonzero(self._fixed == fixed)
 
     def _least_used(
         self, pool: np.ndarray, uses: np.ndarray, n: int, rng: np.random.Generator

@@ -1,7 +1,7 @@
 """Recognise a game's export, so that a study can take all that it holds."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memorability.core.files import read_json
 from memorability.errors import InputError
@@ -11,8 +11,7 @@ RECORD = "export.json"
 MARK = ".game-export"
 
 
-@dataclass(frozen=True)
-class Export:
+class Export(NamedTuple):
     folder: Path
     own_speed: bool
 

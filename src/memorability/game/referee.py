@@ -2,11 +2,9 @@
 
 import json
 import math
-import sqlite3
 import time
 from functools import cached_property
 from http import HTTPStatus
-from pathlib import Path
 from typing import Any
 
 import soundfile
@@ -18,7 +16,7 @@ from memorability.game.database import new_database
 from memorability.game.design import CLIPS_FOLDER, PRACTICE
 from memorability.game.roster import GUEST, Player, Refusal, Roster, needs_resume_code
 from memorability.game.schedule import stage_starts
-from memorability.game.settings import Replies, Settings, filled
+from memorability.game.settings import Replies, filled
 
 State = dict[str, Any]
 _FOR_ANYONE = {"open": True, "max_participants": 10_000, "require_id": False, "service": "none"}
@@ -26,12 +24,6 @@ _FOR_ANYONE = {"open": True, "max_participants": 10_000, "require_id": False, "s
 
 class Referee(Roster):
     """Safe to call from many threads."""
-
-    def __init__(
-        self, folder: Path, database: sqlite3.Connection, settings: Settings, consent: str
-    ) -> None:
-        super().__init__(database, settings, consent)
-        self.folder, self.peak = folder, max(clip.peak for clip in self.design.clips)
 
     def knock(self, name: str | None) -> State:
         """What a link leads to, before anything is asked or stored."""
@@ -170,7 +162,7 @@ class Preview(Referee):
     def __init__(self, real: Referee) -> None:
         ending = {"completion_code": real.shared_code(), "return_url": real.settings.finished_url}
         settings = real.settings.model_copy(update=_FOR_ANYONE | ending)
-        super().__init__(real.folder, new_database(real.design), settings, real.consent)
+        super().__init__(real.folder, new_database(real.design), settings)
 
     @cached_property
     def places(self) -> dict[str, tuple[int, str]]:

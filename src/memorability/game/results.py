@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
-from scipy.stats import hypergeom
+import scipy  # its parts load when they are used, so a server starts without them
 
 from memorability.game.database import open_database, read_design, single
 from memorability.game.design import Design
@@ -94,14 +93,13 @@ class Results:
         guessing_p, guessed = _guessing(n, repeats)
         played = answered == len(self.design.schedule)
         finished = played & people["owes_replies"].ne(1)
-        arms, starts = self.design.made_from.arms, stage_starts(self.design.schedule)
-        waits = {(name, starts[stage]) for name, arm in arms.items() for stage in arm.delay_hours}
+        away = self.returns().query("returned == 0")["participant"]
         misses, never = n["vigilance"] - repeats["vigilance"], repeats.sum(axis=1) == 0
         # Someone with no counted vigilance pair has no rate, and is judged by the other rules.
         inattentive = (rate["vigilance"] < rules.vigilance) & ((misses >= TELLING_MISSES) | never)
         reasons = {
             "at the closing questions": played & ~finished,
-            "not back yet": pd.MultiIndex.from_arrays([people["condition"], answered]).isin(waits),
+            "not back yet": people.index.isin(away),
             "no counted pairs": finished & (n["vigilance"] + n["targets"] == 0),
             "vigilance": finished & inattentive,
             "guessing": finished & guessed & (not rules.keep_guessers),
@@ -189,7 +187,7 @@ def _guessing(n: pd.DataFrame, repeats: pd.DataFrame) -> tuple[np.ndarray, pd.Se
     So a guesser's margin between the two rates is also two standard errors below the usual one.
     """
     old, new, hits, false_alarms = n["old"], n["new"], repeats["old"], repeats["new"]
-    p = hypergeom.sf(hits - 1, old + new, hits + false_alarms, old)
+    p = scipy.stats.hypergeom.sf(hits - 1, old + new, hits + false_alarms, old)
     margin, standard_error = hits / old - false_alarms / new, 0.5 * np.sqrt(1 / old + 1 / new)
     return p, (margin < USUAL_MARGIN - 2 * standard_error) & (p > GUESSING_P)
 
@@ -198,8 +196,8 @@ def detection(
     hit_rate: pd.Series, n_old: pd.Series, false_alarm_rate: pd.Series, n_new: pd.Series
 ) -> dict[str, pd.Series]:
     """Half an answer is added to each cell, so that a flawless record has a finite d'."""
-    old = ndtri((hit_rate * n_old + 0.5) / (n_old + 1))
-    new = ndtri((false_alarm_rate * n_new + 0.5) / (n_new + 1))
+    old = scipy.special.ndtri((hit_rate * n_old + 0.5) / (n_old + 1))
+    new = scipy.special.ndtri((false_alarm_rate * n_new + 0.5) / (n_new + 1))
     return {"d_prime": old - new, "criterion": -(old + new) / 2}
 
 

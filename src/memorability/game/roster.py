@@ -13,6 +13,7 @@ import threading
 import time
 from collections import Counter
 from http import HTTPStatus
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,7 +23,7 @@ from memorability.core.files import digest
 from memorability.errors import MemorabilityError
 from memorability.game.database import read_design, single
 from memorability.game.design import PRACTICE, Dealer
-from memorability.game.settings import Settings
+from memorability.game.settings import Settings, consent_text
 
 # No new id from a link holds a dot, so none can be a guest's.
 GUEST = "guest."
@@ -49,9 +50,10 @@ class Player(SimpleNamespace):
 class Roster:
     """Hold `lock` around its calls. Its `settings` are replaced when recruitment changes."""
 
-    def __init__(self, database: sqlite3.Connection, settings: Settings, consent: str) -> None:
-        self.database, self.settings, self.consent = database, settings, consent
-        self.design, self.lock = read_design(database), threading.RLock()
+    def __init__(self, folder: Path, database: sqlite3.Connection, settings: Settings) -> None:
+        self.folder, self.database, self.settings = folder, database, settings
+        self.design, self.consent = read_design(database), consent_text(folder)
+        self.lock, self.peak = threading.RLock(), max(clip.peak for clip in self.design.clips)
         self._game_id = single(database, "SELECT id FROM game")
         self._dealers = {name: Dealer(self.design) for name in self.design.made_from.arms}
         for condition, deal in database.execute(f"SELECT condition, deal {_PLACED}"):

@@ -108,14 +108,15 @@ def listener_schedule(candidates: int, foils: int, *, seed: int = 0) -> list[Slo
 def load_schedule(path: Path) -> list[Slot]:
     """Read a schedule and check that it can be played and scored."""
     schedule = read_schedule(path)
-    stage = 0
+    stage, by_item = 0, defaultdict(list)
     for slot in schedule:
         if slot.stage not in (stage or 1, stage + 1):
             raise InputError(
                 f"{path}: slot {slot.slot} is in stage {slot.stage}; stages count up from 1"
             )
         stage = slot.stage
-    for item, slots in slots_by_item(schedule).items():
+        by_item[slot.item].append(slot)
+    for item, slots in by_item.items():
         if [slot.role for slot in slots] not in (["filler"], *([role] * 2 for role in _REPEATS)):
             found = ", ".join(f"{slot.role} in slot {slot.slot}" for slot in slots)
             raise InputError(
@@ -126,13 +127,6 @@ def load_schedule(path: Path) -> list[Slot]:
     if "vigilance" not in roles or roles.isdisjoint(TARGET_ROLES):
         raise InputError(f"{path}: a schedule needs a vigilance item and a target")
     return _renumbered(schedule)
-
-
-def slots_by_item(schedule: Sequence[Slot]) -> dict[int, list[Slot]]:
-    slots = defaultdict(list)
-    for slot in schedule:
-        slots[slot.item].append(slot)
-    return dict(slots)
 
 
 def item_roles(schedule: Sequence[Slot]) -> list[str]:
@@ -214,5 +208,5 @@ def _free_pair(
 
 
 def _renumbered(schedule: Sequence[Slot]) -> list[Slot]:
-    numbers = {item: number for number, item in enumerate(slots_by_item(schedule))}
-    return [slot._replace(item=numbers[slot.item]) for slot in schedule]
+    numbers: dict[int, int] = {}
+    return [slot._replace(item=numbers.setdefault(slot.item, len(numbers))) for slot in schedule]

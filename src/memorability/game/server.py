@@ -15,7 +15,7 @@ from memorability.game.app import HEADERS, create_app, preview_path
 from memorability.game.database import check_exists, open_database
 from memorability.game.folder import researcher_token, set_up, sole_use
 from memorability.game.referee import Referee
-from memorability.game.settings import consent_text, read_settings, write_settings
+from memorability.game.settings import read_settings, write_settings
 from memorability.game.summary import describe
 
 
@@ -29,7 +29,7 @@ def serve(folder: Path, changes: Mapping[str, Any]) -> None:
         settings = read_settings(folder, where)
         with open_database(folder) as database, _listen(settings.host, settings.port) as listener:
             write_settings(folder, where)  # only an address that works is kept
-            game = Referee(folder, database, settings, consent_text(folder))
+            game = Referee(folder, database, settings)
             game.design.check_clips(folder)
             token = researcher_token(folder)
             config = uvicorn.Config(

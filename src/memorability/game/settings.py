@@ -47,8 +47,9 @@ Text = Annotated[
     BeforeValidator(_as_typed),
 ]
 Url = Annotated[Text, AfterValidator(_is_web_address)]
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 Part = Literal["before", "after"]
-Headphones = Literal["skip", "record", "require"]
+Headphones = Annotated[Literal["skip", "record", "require"], AnyCase]
 Replies = dict[str, list[Annotated[str, StringConstraints(pattern=r"^[^\x00]+$")]]]
 Share = Annotated[float, Field(ge=0, le=1)]
 Delays = dict[Annotated[int, Field(ge=2)], Annotated[float, Field(gt=0, le=30 * 24)]]
@@ -152,7 +153,7 @@ class Settings(Recipe, Rules):
     format: Literal[1] = 1
     title: Text = "Music memory game"
     contact: Text | None = None
-    service: Literal["none", "prolific", "sona"] = "none"
+    service: Annotated[Literal["none", "prolific", "sona"], AnyCase] = "none"
     open: bool = True
     max_participants: int = Field(5000, ge=0)
     require_id: bool = False
@@ -221,7 +222,7 @@ def write_settings(folder: Path, changes: Mapping[str, Any]) -> None:
     write_text(path, text.getvalue())
 
 
-def _document(folder: Path) -> dict[str, Any]:
+def _document(folder: Path) -> Any:
     path = folder / SETTINGS
     source = path if path.exists() else Path(__file__).with_name(SETTINGS)
     document = read_yaml(source, with_comments=True)
@@ -235,10 +236,10 @@ def read_wording(folder: Path) -> dict[str, str]:
     """The researcher's wording, with English for any key that it lacks."""
     english = read_yaml(Path(__file__).with_name("wording.yaml"))
     fields: dict[str, Any] = {key: (Text, text) for key, text in english.items()}
-    fields["direction"] = (Literal["ltr", "rtl"], "ltr")
+    fields["direction"] = (Annotated[Literal["ltr", "rtl"], AnyCase], "ltr")
     path = _own_copy(folder, "wording.yaml")
     model = pydantic.create_model("Wording", __base__=Section, **fields | _RETIRED)
-    wording = validated(model, read_yaml(path), path).model_dump(include=set(english))
+    wording = validated(model, read_yaml(path) or {}, path).model_dump(include=set(english))
     for key, text in wording.items():
         if set(_BLANK.findall(text)) != (blanks := set(_BLANK.findall(english[key]))):
             needed = " and ".join(f"{{{blank}}}" for blank in sorted(blanks)) or "nothing"

@@ -4,8 +4,8 @@ import io
 from functools import cache
 
 import numpy as np
+import scipy
 import soundfile
-from scipy.signal import fftconvolve
 
 from memorability.audio.format import CLIP_SECONDS, LEVEL_DBFS
 from memorability.audio.samples import Audio
@@ -109,7 +109,8 @@ def foil(seconds: float, rng: np.random.Generator) -> Audio:
         chord = sum(tone(key - 12 + step, time) for step in (0, scale[2], 7))
         sound += level * chord * np.sin(np.pi * (time / seconds) ** 0.4)
     room = rng.normal(size=length) * np.exp(-time / rng.uniform(0.05, 0.4))
-    sound += rng.uniform(0, 0.6) * fftconvolve(sound, room / np.linalg.norm(room))[:length]
+    echo = scipy.signal.fftconvolve(sound, room / np.linalg.norm(room))[:length]
+    sound += rng.uniform(0, 0.6) * echo
     return (0.9 * sound / np.abs(sound).max() * np.minimum(1, 10 * time[::-1])).astype(np.float32)
 
 
