@@ -7,10 +7,11 @@ from filelock import FileLock, Timeout
 from snakemake.logging import logger
 
 from memorability.core import receipts
+from memorability.core.receipts import CLIP_LIST
 from memorability.projects.dvc import forced_outputs, named_files
 from memorability.projects.upgrade import renew_shipped_results
 from memorability.stages.folder import make_room, record_results
-from memorability.stages.job import CLIP_LIST, receipt_of
+from memorability.stages.job import receipt_of
 
 FORCED = "it was forced"
 CLIPS_RECEIPT = "results/features/clips.receipt.json"

@@ -17,6 +17,8 @@ FORMAT = 2
 FOLDER = Path("work/receipts")
 # The guard's record in results/. With it, a clone knows which files there the workflow wrote.
 RECORD = ".written.json"
+# Each prepared clip with a digest of its samples, on which the feature tables' receipts rest.
+CLIP_LIST = "results/features/clips.json"
 
 
 @dataclass(frozen=True)

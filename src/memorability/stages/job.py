@@ -13,10 +13,9 @@ from typing import Any
 from pydantic import validate_call
 
 from memorability.core import checksums, receipts
-from memorability.core.receipts import Recipe
+from memorability.core.receipts import CLIP_LIST, Recipe
 from memorability.errors import MemorabilityError
 
-CLIP_LIST = "results/features/clips.json"
 # One thread a job: sums then run in one order, so the core count cannot change a byte.
 _THREAD_VARIABLES = ("OMP", "MKL", "OPENBLAS", "NUMBA")
 

@@ -125,7 +125,7 @@ def check_study(params: Params, entries: list[Entry]) -> None:
     if "gp" in kinds and len(entries) > MAX_GP_CLIPS:
         raise InputError(
             f"{data.clips}: the gp model takes at most {MAX_GP_CLIPS:,} clips, not "
-            f"{len(entries):,}. Remove its experiment from params.yaml"
+            f"{len(entries):,}. Use fewer, or take its experiments out of a project"
         )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from memorability.core.files import read_json
+from memorability.core.receipts import CLIP_LIST
 from memorability.core.tables import read_csv
 from memorability.study.excerpts import excerpts_file
 from memorability.study.groups import USUAL_COLUMNS, describe, largest_group, what_joins
@@ -13,7 +14,6 @@ from memorability.study.measures.ceilings import spread_columns
 from memorability.study.params.study import Params
 from memorability.study.params.targets import SCORE
 
-CLIP_LIST = Path("results/features/clips.json")
 FOLDS = Path("results/folds.csv")
 _COPIES_NAMED = 10
 
@@ -21,7 +21,7 @@ _COPIES_NAMED = 10
 def listed_clips() -> Listed:
     """What preparing the clips found out, or nothing before that."""
     try:
-        return dict(read_json(CLIP_LIST))
+        return dict(read_json(Path(CLIP_LIST)))
     except (OSError, ValueError, TypeError):
         return {}
 

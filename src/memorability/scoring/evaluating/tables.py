@@ -11,6 +11,7 @@ import numpy as np
 from memorability.audio.format import CLIP_SECONDS, RATE
 from memorability.core.downloads.assets import cache_folder
 from memorability.core.files import digest, read_json
+from memorability.core.receipts import CLIP_LIST
 from memorability.errors import AudioError, InputError
 from memorability.features import table
 from memorability.features.extraction.base import Clip
@@ -19,7 +20,6 @@ from memorability.features.extraction.recipes import as_sourced, clips_recipe
 from memorability.features.extraction.table import FeatureTable
 from memorability.study.inputs import Listed
 from memorability.study.manifest import Entry
-from memorability.study.notes import CLIP_LIST
 from memorability.study.params.features import Options, TableOptions
 from memorability.study.params.study import Params
 
