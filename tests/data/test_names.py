@@ -16,7 +16,7 @@ from signals import tone
 from memorability.core.names import on_disk, plain_name, writable
 from memorability.core.tables import write_csv
 from memorability.game.clips import FOUND_AUDIO
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.study.manifest import read_manifest
 from memorability.study.tables.reader import read_table
 
@@ -55,7 +55,7 @@ def test_a_game_plays_a_file_whose_name_is_not_utf8(tmp_path):
     audio = write_tones(tmp_path / "audio", "abcd")
     (audio / "a.wav").rename(audio / LATIN_1)
     game = make_short_game(tmp_path, audio)
-    assert "caf%E9" in set(Results(game).scores["clip_id"])
+    assert "caf%E9" in set(Scoresheet(game).scores["clip_id"])
     assert all(entry.file.is_file() for entry in read_manifest(game / FOUND_AUDIO))
 
 

@@ -18,7 +18,7 @@ from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.game.export import export
 from memorability.game.folder import set_up
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.roster import Refusal
 from memorability.game.schedule import stage_starts
 from memorability.study.inputs import StudyTables
@@ -105,7 +105,7 @@ def test_conditions_come_in_random_balanced_blocks_and_stay_fixed(tmp_path):
         with door_of(game) as door:
             for number in range(first, first + 17 + 2 * bool(first)):
                 join(door, f"key {number}")
-    blocks = Results(game).participants["condition"].to_numpy().reshape(-1, 3)
+    blocks = Scoresheet(game).participants["condition"].to_numpy().reshape(-1, 3)
     assert all(sorted(block) == list("abc") for block in blocks)
     assert len({*map(tuple, blocks)}) > 3
     with pytest.raises(InputError, match="would change its conditions"):

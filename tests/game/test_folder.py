@@ -24,7 +24,7 @@ from memorability.errors import InputError
 from memorability.game import sounds
 from memorability.game.clips import list_entries, prepare_clips
 from memorability.game.folder import researcher_token, set_up, sole_use
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.roster import Refusal
 from memorability.game.settings import Settings, consent_text, read_settings
 
@@ -112,7 +112,7 @@ def test_an_edited_excerpt_plays_after_a_plain_restart(tmp_path):
     late = np.pad(np.sin(np.arange(6 * 8000) / 3) / 2, 5 * 8000)
     soundfile.write(audio / "late.wav", late, 8000)
     game = make_short_game(tmp_path, audio)
-    clip = Results(game).design.clips[-1]
+    clip = Scoresheet(game).design.clips[-1]
     assert (clip.source_start_s, clip.source_end_s) == pytest.approx((5, 11), abs=0.1)
     listed = game / "found-audio.excerpts.csv"
     times = f"late,{clip.source_start_s},{clip.source_end_s},"
@@ -186,12 +186,12 @@ def test_a_game_can_change_until_somebody_joins(tmp_path):
     make_short_game(tmp_path, break_s=9)
     with pytest.raises(InputError, match="would change its clips, break_s"):
         make_short_game(tmp_path, write_tones(tmp_path / "more", "abcde"), break_s=5)
-    assert Results(game).design.break_s == read_settings(game).break_s == 9
+    assert Scoresheet(game).design.break_s == read_settings(game).break_s == 9
     write_tones(tmp_path / "audio", "abcde")
     set_up(game, {})
     shutil.rmtree(tmp_path / "audio")
     set_up(game, {})
-    assert Results(game).design.break_s == 9
+    assert Scoresheet(game).design.break_s == 9
 
 
 def test_terms_of_entry(tmp_path):
@@ -220,13 +220,13 @@ def test_a_newer_foreign_or_absent_database_is_refused(tmp_path):
     with closing(sqlite3.connect(game / "game.db")) as database:
         database.execute("PRAGMA user_version = 4")
     with pytest.raises(InputError, match=r"has format 4, .* reads format 3"):
-        Results(game)
+        Scoresheet(game)
     for content, message in (b"", "not a game's database"), (b"text" * 99, "is damaged"):
         (game / "game.db").write_bytes(content)
         with pytest.raises(InputError, match=f"game.db: .*{message}"):
-            Results(game)
+            Scoresheet(game)
     with pytest.raises(InputError, match="holds no game"):
-        Results(tmp_path)
+        Scoresheet(tmp_path)
 
 
 def test_consent_text_as_notepad_saves_it(tmp_path):

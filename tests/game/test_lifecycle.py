@@ -29,7 +29,7 @@ from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.game.export import export
 from memorability.game.folder import back_up, set_up
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 
 
 def test_settings_last_until_changed_and_are_shown(tmp_path):
@@ -66,7 +66,7 @@ def test_a_stopped_server_leaves_every_answer_in_its_database(tmp_path, number):
         assert server.kill(number) == 0
     assert "Traceback" not in server.log.read_text()
     assert [path.name for path in game.glob("game.db*")] == ["game.db"]
-    assert len(Results(game).hearings) == 4
+    assert len(Scoresheet(game).hearings) == 4
 
 
 def test_a_backup_is_made_while_serving_and_can_be_copied_back(tmp_path):
@@ -81,7 +81,7 @@ def test_a_backup_is_made_while_serving_and_can_be_copied_back(tmp_path):
         shutil.copytree(backup, game, dirs_exist_ok=True)
         server.start()
         assert (client.get("state").json()["slot"], server.shown["Contact"]) == (2, "the lab")
-    assert Results(game).participants["participant"].tolist() == ["p1"]
+    assert Scoresheet(game).participants["participant"].tolist() == ["p1"]
     assert backup.stat().st_mode & 0o077 == 0
     for target, cause in (backup, "not empty"), (game / "copy", "inside"):
         with pytest.raises(InputError, match=cause):

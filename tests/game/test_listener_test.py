@@ -15,7 +15,7 @@ from memorability.errors import AudioError, InputError
 from memorability.game.export import export
 from memorability.game.folder import set_up
 from memorability.game.listener_test import read_test
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.schedule import foil_counts, listener_schedule
 from memorability.game.sounds import LISTENING_RATE, foil
 from memorability.game.summary import outline
@@ -33,13 +33,13 @@ def played(tmp_path_factory):
 def test_five_logos_take_five_minutes_among_foils_of_their_lengths(played):
     with door_of(played[0]) as door:
         assert outline(door)["minutes"] == 5
-    clips = Results(played[0]).design.clips
+    clips = Scoresheet(played[0]).design.clips
     lengths = [soundfile.info(file).duration for file in played[1]]
     assert [clip.seconds for clip in clips] == pytest.approx(lengths * 6, abs=0.001)
 
 
 def test_everyone_hears_each_candidate_twice_and_each_takes_each_place_equally_often(played):
-    hearings = Results(played[0]).hearings
+    hearings = Scoresheet(played[0]).hearings
     candidates = hearings[hearings["clip_id"].isin(LOGOS)]
     assert (pd.crosstab(candidates["participant"], candidates["clip_id"]) == 2).all(axis=None)
     assert (pd.crosstab(candidates["slot"], candidates["clip_id"]) == 6).all(axis=None)
@@ -53,7 +53,7 @@ def test_the_verdict_has_the_exports_recognition_and_knows_files_by_content(play
     game, files = played
     renamed = shutil.copy(files[1], tmp_path / "final.wav")
     test = read_test(game, [files[0], renamed, *files[2:], tmp_path / "absent.wav"])
-    scores = Results(game).scores.set_index("clip_id").loc[list(LOGOS), "recognition"]
+    scores = Scoresheet(game).scores.set_index("clip_id").loc[list(LOGOS), "recognition"]
     assert [one.value for one in test.outcome.candidates] == pytest.approx(list(scores), abs=1e-4)
     assert list(test.excerpts)[test.outcome.leader] == str(renamed)
     assert test.synthesised_foils and test.passed + test.failed == 30
@@ -63,9 +63,9 @@ def test_the_verdict_has_the_exports_recognition_and_knows_files_by_content(play
 
 
 def test_a_played_test_goes_on_by_the_command_that_began_it(played):
-    before = Results(played[0]).design
+    before = Scoresheet(played[0]).design
     set_up(played[0], {"clips": str(played[1][0].parent), "test": True})
-    assert Results(played[0]).design == before
+    assert Scoresheet(played[0]).design == before
 
 
 @pytest.mark.parametrize("candidates", range(2, 13))
@@ -93,7 +93,7 @@ def test_the_users_foils_may_lie_among_the_candidates(tmp_path):
         (tmp_path / f"logos/foils/{name}.wav").rename(tmp_path / f"logos/{name}.wav")
     options = {"test": True, "foils": str(tmp_path / "logos/foils")}
     game = make_game(tmp_path / "game", tmp_path / "logos", **options)
-    roles = {clip.clip_id: clip.fixed_role for clip in Results(game).design.clips}
+    roles = {clip.clip_id: clip.fixed_role for clip in Scoresheet(game).design.clips}
     assert roles == {"a": "target", "b": "target"} | {f"foil/{one}": "foil" for one in "cdefghij"}
     with pytest.raises(InputError, match="no result yet"):
         read_test(game, sorted((tmp_path / "logos").glob("*.wav")))
@@ -130,7 +130,7 @@ def test_a_manifests_roles_and_columns_reach_the_deals_and_the_export(tmp_path):
     manifest.to_csv(tmp_path / "clips.csv", index=False)
     game = make_game(tmp_path / "game", tmp_path / "clips.csv", balance="Set", items=8)
     listen(game, 4, {})
-    trials = Results(game).hearings.query("role not in ('filler', 'vigilance')")
+    trials = Scoresheet(game).hearings.query("role not in ('filler', 'vigilance')")
     assert set(trials["clip_id"]) == set(names[:8])
     low = trials["clip_id"].isin(names[1::2])
     assert list(low.groupby(trials["participant"]).mean()) == [0.5] * 4

@@ -15,7 +15,7 @@ from game.browsing import EAR, beeps_in
 from game.support import FLAWLESS, Server, eventually, free_port, make_short_game, running
 from needs import need
 
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 
 # What the test needs, by its name in Firefox's Marionette and its path in WebDriver.
 COMMANDS = {"Navigate": "url", "ExecuteScript": "execute/sync", "PerformActions": "actions"}
@@ -136,6 +136,6 @@ def test_a_short_game_with_an_interruption(browser, sound_server, tmp_path):
             answer(f"Clip {number} of 6", value)
         code = eventually(lambda: run("return document.getElementById('code').textContent"))
         assert run("return Math.max(...sounds[0].loudness)") > 0.05
-    results = Results(server.folder)
+    results = Scoresheet(server.folder)
     assert results.participants[["status", "code"]].values.tolist() == [["passed", code]]
     assert results.hearings["replayed"].tolist() == [0, 0, 0, 1, 0, 0]

@@ -8,7 +8,7 @@ from game.browsing import PHONE, Listener, count_beeps, go_on_as, press, see, se
 from game.support import FLAWLESS, Client, Server, make_short_game
 from playwright.sync_api import expect
 
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 
 CONSENT = "# Étude <b>1</b>\nFirst line\nsecond line\n\n<script>document.write('run')</script>"
 
@@ -26,7 +26,7 @@ def server(tmp_path_factory, testdata):
 
 
 def hearings_of(server, name):
-    return Results(server.folder).hearings.query(f"participant == '{name}'")
+    return Scoresheet(server.folder).hearings.query(f"participant == '{name}'")
 
 
 def start_practice(page):
@@ -114,7 +114,7 @@ def test_a_whole_game_survives_a_reload_a_call_a_lost_reply_and_a_killed_server(
     assert hearings["answer"].tolist() == ["new", "new", "repeat", "new", "known", "repeat"]
     assert hearings["replayed"].tolist() == [0, 1, 0, 1, 0, 0]
     assert (hearings["response_ms"] > 0).all()
-    trials = Results(server.folder).trials.query("participant == 'p_01'")
+    trials = Scoresheet(server.folder).trials.query("participant == 'p_01'")
     assert trials[["hit", "interval"]].values.tolist() == [[1, 4]]
 
 
@@ -124,7 +124,7 @@ def test_declining_stores_nothing(page, server):
     see(page, "leave", "declined")
     kept = "[localStorage.length, sessionStorage.length, history.state, document.cookie]"
     assert page.evaluate(kept) == [0, 0, None, ""]
-    assert "unwilling" not in Results(server.folder).participants["participant"].tolist()
+    assert "unwilling" not in Scoresheet(server.folder).participants["participant"].tolist()
 
 
 def test_a_double_tap_answers_nothing_and_the_screen_stays_awake(page, server):

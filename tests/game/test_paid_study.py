@@ -20,7 +20,7 @@ from game.support import FLAWLESS, Client, Server, door_of, make_short_game, pla
 from loopback import serving
 from playwright.sync_api import expect
 
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.settings import read_settings
 from memorability.study.params.load import read_yaml
 
@@ -119,7 +119,7 @@ def test_from_the_services_link_to_its_credit(page, server, service):
     see(page, "done", "returning")
     page.wait_for_url(service.add("/credit?survey_code=4711&cc=PAID", b"Credited"))
     assert "Referer" not in dict(service.requests)["/credit?survey_code=4711&cc=PAID"]
-    replies = Results(server.folder).replies["answer"].tolist()
+    replies = Scoresheet(server.folder).replies["answer"].tolist()
     assert replies == ["No", "Jazz", "7", "=1+1 " + "語" * 490]
 
 

@@ -11,9 +11,9 @@ from scipy.stats import fisher_exact
 
 from memorability.core.tables import read_csv
 from memorability.game.database import new_database, open_database, save_database
-from memorability.game.design import Clip, Design
+from memorability.game.design import Design, Stimulus
 from memorability.game.export import export
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.schedule import make_schedule
 from memorability.game.settings import Rules
 
@@ -21,7 +21,7 @@ from memorability.game.settings import Rules
 def store_game(folder, schedule, answers):
     """A game's database from a frame of `participant, slot, clip_id, answer`."""
     numbers, clip_ids = pd.factorize(answers["clip_id"])
-    clips = [Clip(clip_id=one, file=f"{at}.wav", peak=1) for at, one in enumerate(clip_ids)]
+    clips = [Stimulus(clip_id=one, file=f"{at}.wav", peak=1) for at, one in enumerate(clip_ids)]
     design = Design(clips=clips, schedule=schedule, gap_s=3, break_s=0, seed=0)
     with closing(new_database(design)) as database:
         save_database(database, folder)
@@ -63,7 +63,7 @@ def test_the_studys_participants_give_its_first_hearings(real, testdata):
 
 
 def test_the_rule_against_guessers_drops_none_who_pass(real):
-    results = Results(real)
+    results = Scoresheet(real)
     people = results.participants.set_index("participant")
     attentive = people[people["vigilance"] >= 0.6]
     assert (len(attentive), set(attentive["status"])) == (146, {"passed"})
@@ -82,8 +82,8 @@ def test_coin_tossers_are_dropped(tmp_path, items, most):
         answer=np.random.default_rng(0).choice(["new", "repeat"], people * len(schedule)),
     )
     store_game(tmp_path, schedule, answers)
-    assert Results(tmp_path, Rules(keep_guessers=True)).count("passed") > 0.2 * people
-    assert Results(tmp_path).count("passed") < most * people
+    assert Scoresheet(tmp_path, Rules(keep_guessers=True)).count("passed") > 0.2 * people
+    assert Scoresheet(tmp_path).count("passed") < most * people
 
 
 def test_knowing_or_missing_a_small_games_vigilance_clip_fails_nobody(tmp_path):
@@ -93,7 +93,7 @@ def test_knowing_or_missing_a_small_games_vigilance_clip_fails_nobody(tmp_path):
         play(door, "missed", ["new", "new", "new", "new", "new", "repeat"])
         play(door, "idle", ["new"] * 6)
         play(door, "deaf", ["skipped"] * 6)
-    people = Results(game).participants.fillna({"reason": ""})
+    people = Scoresheet(game).participants.fillna({"reason": ""})
     assert people[["status", "reason", "vigilance_pairs"]].values.tolist() == [
         ["passed", "", 1],
         ["passed", "", 0],
@@ -116,6 +116,6 @@ def test_vigilance_fails_nobody_on_fewer_than_three_misses(tmp_path):
         )
         for misses in range(5)
     ]
-    people = Results(store_game(tmp_path, slots, pd.concat(answers))).participants
+    people = Scoresheet(store_game(tmp_path, slots, pd.concat(answers))).participants
     assert people["vigilance"].tolist() == [1, 0.75, 0.5, 0.25, 0]
     assert people["status"].tolist() == ["passed"] * 3 + ["failed"] * 2

@@ -25,7 +25,7 @@ from memorability.errors import InputError
 from memorability.game import course
 from memorability.game.app import create_app
 from memorability.game.export import export
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.roster import Refusal, needs_resume_code
 from memorability.game.settings import Settings, read_settings, read_wording, write_settings
 
@@ -123,7 +123,7 @@ def test_the_manuals_recipe_sends_each_ending_back_to_prolific(game, root):
         "deaf": typed["screened_out_url"],
     }
     assert len(set(ends.values())) == 3
-    paid = Results(game).payments()[["participant", "status"]].values.tolist()
+    paid = Scoresheet(game).payments()[["participant", "status"]].values.tolist()
     assert paid == [[names["finished"], "passed"], [names["deaf"], "screened_out"]]
 
 
@@ -201,7 +201,7 @@ def test_the_headphone_check_has_two_attempts(game, check, screen, status):
         code = door.state("p1")["resume_code"]
         join(door, "another browser", "p1", resume_code=code)
         assert pass_screens(door, "another browser", until="instructions")["screen"] == screen
-    people = Results(game).participants
+    people = Scoresheet(game).participants
     assert (people["status"][0], people["headphones"].tolist()) == (status, [5, 6, 6])
 
 
@@ -231,7 +231,7 @@ def test_questions_are_asked_once_and_stay_text_in_the_export(game):
         with pytest.raises(Refusal, match="already has another answer"):
             door.answer("p1", "before", {"years": ["3"]})
         assert "code" not in play(door, "p1", FLAWLESS)
-        left = Results(game).payments().fillna("").iloc[1].tolist()
+        left = Scoresheet(game).payments().fillna("").iloc[1].tolist()
         assert left[:4] == ["p1", "unfinished", "at the closing questions", ""]
         replies = {"styles": ["=Pop", "Jazz"], "remarks": [remark]}
         assert "code" in door.answer("p1", "after", replies)

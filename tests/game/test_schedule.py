@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memorability.errors import InputError
-from memorability.game.design import Clip, Dealer, Design
+from memorability.game.design import Dealer, Design, Stimulus
 from memorability.game.schedule import (
     FIXED_ROLES,
     TARGET_ROLES,
@@ -96,7 +96,7 @@ def test_a_schedule_file_may_number_its_items_freely(tmp_path):
 
 def dealer_of(roles, fixed, strata=()):
     clips = [
-        Clip(clip_id="", file="", peak=1, fixed_role=role, stratum=stratum)
+        Stimulus(clip_id="", file="", peak=1, fixed_role=role, stratum=stratum)
         for role, stratum in zip_longest(fixed, strata)
     ]
     schedule = [Slot(item, 1, item, role) for item, role in enumerate(roles)]

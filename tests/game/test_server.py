@@ -14,7 +14,7 @@ from fastapi.testclient import TestClient
 from game.support import Client, Server, door_of, make_short_game, tone_number, write_tones
 
 from memorability.game.app import create_app
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def server(tmp_path_factory):
 
 
 def answers_of(server, name):
-    hearings = Results(server.folder).hearings
+    hearings = Scoresheet(server.folder).hearings
     return hearings["answer"][hearings["participant"] == name].tolist()
 
 
@@ -116,7 +116,7 @@ def test_a_clip_heard_in_one_browser_and_answered_in_another_is_replayed(
     for slot in 1, 2:
         second.get(f"audio/{slot}")
         second.answer(slot)
-    hearings = Results(server.folder).hearings
+    hearings = Scoresheet(server.folder).hearings
     assert hearings["replayed"][hearings["participant"] == name].tolist() == [0, replayed, 0]
 
 

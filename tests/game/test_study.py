@@ -13,7 +13,7 @@ from memorability.audio.format import RATE
 from memorability.cli.game import app
 from memorability.core.tables import read_csv
 from memorability.game.planning import Evidence
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.schedule import make_schedule
 from memorability.game.settings import Rules
 from memorability.study.manifest import read_manifest
@@ -97,7 +97,7 @@ def test_the_thresholds_can_be_moved(study):
     game = study[0]
 
     def passed(**rules):
-        return Results(game, Rules(keep_guessers=True, **rules)).count("passed")
+        return Scoresheet(game, Rules(keep_guessers=True, **rules)).count("passed")
 
     assert passed(vigilance=1) == ATTENTIVE
     assert passed(vigilance=0) == ATTENTIVE + 1

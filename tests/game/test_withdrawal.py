@@ -12,7 +12,7 @@ from game.support import FLAWLESS, door_of, join, make_short_game, play
 from memorability.errors import InputError
 from memorability.game.export import export
 from memorability.game.folder import back_up, withdraw
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.roster import Refusal
 
 REMARKS = [{"id": "remarks", "text": "Remarks?"}]
@@ -64,7 +64,7 @@ def test_no_file_and_no_later_backup_holds_someone_who_withdrew(tmp_path, game, 
 
     join(door)
     assert "2 participants: 1 passed" in export(game, game / "export")
-    results = Results(game)
+    results = Scoresheet(game)
     assert results.participants["participant"].tolist() == ["stays", "guest.3"]
     assert (len(results.hearings), len(results.replies), results.withdrawn) == (6, 1, 1)
 

@@ -15,9 +15,9 @@ from memorability.core.names import column_name, unguard, writable
 from memorability.core.tables import write_csv
 from memorability.errors import AudioError, InputError
 from memorability.game import schedule as schedules
-from memorability.game.design import CLIPS_FOLDER, Clip, Dealer, Design
+from memorability.game.design import CLIPS_FOLDER, Dealer, Design, Stimulus
 from memorability.game.schedule import FIXED_ROLES, FOIL, FOIL_ROLES, TARGET
-from memorability.game.settings import SETTINGS, Recipe, Settings
+from memorability.game.settings import SETTINGS, Blueprint, Settings
 from memorability.game.sounds import LISTENING_RATE, foil
 from memorability.study.excerpts import edited_times, excerpts_file, with_edits, write_proposals
 from memorability.study.manifest import Entry, open_manifest
@@ -69,7 +69,7 @@ def make_design(folder: Path, settings: Settings) -> Design:
     return design
 
 
-def may_differ(folder: Path, old: Design, recipe: Recipe, *, joined: bool) -> bool:
+def may_differ(folder: Path, old: Design, recipe: Blueprint, *, joined: bool) -> bool:
     """A game goes on without its sources, and once it is played, whatever becomes of them."""
     times = {clip.clip_id: (clip.source_start_s, clip.source_end_s) for clip in old.clips}
     source = folder / (recipe.clips or "")
@@ -94,7 +94,7 @@ def list_entries(source: Path, folder: Path) -> tuple[list[Entry], list[str]]:
 
 def prepare_clips(
     entries: Sequence[Entry], source: Path, folder: Path, settings: Settings
-) -> list[Clip]:
+) -> list[Stimulus]:
     """Cut, stretch and level each entry. All bad ones are reported at once; good ones are kept."""
     manifest = folder / FOUND_AUDIO if source.is_dir() else source
     if source.is_dir():
@@ -110,7 +110,7 @@ def prepare_clips(
         print(f"{len(proposals)} excerpts were proposed. Edit them in {excerpts_file(manifest)}.")
     problems, clips = missing + unreadable, [_as_clip(one) for one in prepared]
     firsts = first_copies([one.file for one in prepared])
-    by_file: dict[str, Clip] = {}
+    by_file: dict[str, Stimulus] = {}
     for one, clip, first in zip(prepared, clips, firsts, strict=True):
         # One group says that the researcher wants versions or excerpts which are alike.
         alike = clip if clip.group and clip.group == clips[first].group else clips[first]
@@ -182,7 +182,9 @@ def _split_foils(
     )
 
 
-def _synthesised_foils(like: Sequence[Clip], count: int, folder: Path, seed: int) -> list[Clip]:
+def _synthesised_foils(
+    like: Sequence[Stimulus], count: int, folder: Path, seed: int
+) -> list[Stimulus]:
     """They take the candidates' lengths in turn, so that no length gives a candidate away."""
     with TemporaryDirectory() as scratch:
         entries = []
@@ -198,11 +200,11 @@ def _synthesised_foils(like: Sequence[Clip], count: int, folder: Path, seed: int
     return [_as_clip(one).model_copy(update={"fixed_role": FOIL}) for one in prepared]
 
 
-def _as_clip(prepared: Prepared) -> Clip:
+def _as_clip(prepared: Prepared) -> Stimulus:
     entry = prepared.entry
     start_s, end_s = prepared.times or (None, None)
     samples, tags = read_samples(prepared.file), audio_tags(Path(str(entry.file)))
-    return Clip(
+    return Stimulus(
         clip_id=entry.clip_id,
         file=prepared.file.name,
         peak=float(np.abs(samples).max()),

@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from memorability.audio.format import CLIP_SECONDS
 from memorability.errors import InputError
 from memorability.game.schedule import FOIL, FOIL_ROLES, TARGET, TARGET_ROLES, item_roles
-from memorability.game.settings import Condition, Recipe
+from memorability.game.settings import Blueprint, Condition
 from memorability.study.trials import ROLES, Slot
 
 CLIPS_FOLDER = "clips"
@@ -22,7 +22,7 @@ PREPARING_MINUTES = 2
 TEST_GAP_S = 1
 
 
-class Clip(BaseModel):
+class Stimulus(BaseModel):
     """A prepared clip. `file` lies in the clips folder, and its name is a digest of its source."""
 
     clip_id: str
@@ -50,16 +50,16 @@ class Clip(BaseModel):
 class Design(BaseModel):
     """`recipe` is None for a game of format 1, which kept no record of its sources."""
 
-    clips: list[Clip]
+    clips: list[Stimulus]
     schedule: list[Slot]
     gap_s: float
     break_s: float
     seed: int
-    recipe: Recipe | None = None
+    recipe: Blueprint | None = None
 
     @property
-    def made_from(self) -> Recipe:
-        return self.recipe or Recipe(gap_s=self.gap_s, break_s=self.break_s, seed=self.seed)
+    def made_from(self) -> Blueprint:
+        return self.recipe or Blueprint(gap_s=self.gap_s, break_s=self.break_s, seed=self.seed)
 
     def fixed_parts(self) -> dict[str, object]:
         """All that must stay as it is, for earlier and later participants to play one game."""

@@ -13,7 +13,7 @@ from memorability.core.tables import to_csv
 from memorability.errors import InputError
 from memorability.game.design import CLIPS_FOLDER
 from memorability.game.exported import MARK, RECORD
-from memorability.game.results import GUESSING_P, TELLING_MISSES, USUAL_MARGIN, Results
+from memorability.game.results import GUESSING_P, TELLING_MISSES, USUAL_MARGIN, Scoresheet
 from memorability.game.roster import needs_resume_code
 from memorability.game.settings import Rules
 from memorability.game.summary import VERDICT, too_few
@@ -24,7 +24,7 @@ FORMAT = 1
 
 def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
     """Write the tables and the clips as they were heard. Returns a summary for the user."""
-    results = Results(folder, rules)
+    results = Scoresheet(folder, rules)
     files = _files(folder, results)
     tables = [name for name, content in files.items() if isinstance(content, bytes)]
     guard, game = Guard(out, MARK), digest(results.game_id)
@@ -36,7 +36,7 @@ def export(folder: Path, out: Path, rules: Rules | None = None) -> str:
 
 def write_zip(folder: Path, rules: Rules, path: Path, with_audio: bool) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in _files(folder, Results(folder, rules)).items():
+        for name, content in _files(folder, Scoresheet(folder, rules)).items():
             if isinstance(content, bytes):
                 archive.writestr(name, content)
             elif with_audio:
@@ -44,12 +44,12 @@ def write_zip(folder: Path, rules: Rules, path: Path, with_audio: bool) -> None:
 
 
 def payment_list(folder: Path, rules: Rules) -> str:
-    return to_csv(Results(folder, rules).payments())
+    return to_csv(Scoresheet(folder, rules).payments())
 
 
 def overview(folder: Path, rules: Rules) -> str:
     """JSON, with null for what is not defined yet."""
-    results = Results(folder, rules)
+    results = Scoresheet(folder, rules)
     passed, people = results.count("passed"), results.participants
     finished, codes = passed + results.count("failed"), results.joined["resume_code"]
     people["resume_code"] = codes.where(codes.index.map(needs_resume_code)).to_numpy()
@@ -67,7 +67,7 @@ def overview(folder: Path, rules: Rules) -> str:
     return pd.Series(shown, dtype=object).to_json(date_format="iso")
 
 
-def _files(folder: Path, results: Results) -> Files:
+def _files(folder: Path, results: Scoresheet) -> Files:
     """The clips are those that have a score. With no times, the pipeline takes each file whole."""
     results.design.check_clips(folder)
     clips = pd.DataFrame([clip.row() for clip in results.design.clips], dtype=object)
@@ -104,7 +104,7 @@ def _files(folder: Path, results: Results) -> Files:
     }
 
 
-def _hearings(results: Results) -> pd.DataFrame:
+def _hearings(results: Scoresheet) -> pd.DataFrame:
     """Every answer with all that a mixed model may need. A clip's own columns come last."""
     history, people = results.history, results.participants
     between = history.groupby(["participant", "item"])["answered_at"].diff()
@@ -127,7 +127,7 @@ def _questions(replies: pd.DataFrame) -> pd.DataFrame:
     return replies.drop(columns="shown").assign(**parts)
 
 
-def _summary(results: Results) -> Iterator[str]:
+def _summary(results: Scoresheet) -> Iterator[str]:
     people, n_trials = results.participants, results.scores["n_trials"]
     statuses = "passed", "failed", "unfinished", "screened_out"
     counts = (f"{results.count(one)} {one.replace('_', ' ')}" for one in statuses)

@@ -8,20 +8,20 @@ import numpy as np
 from memorability.core.checksums import checksum
 from memorability.errors import InputError
 from memorability.game.clips import SYNTHESISED
-from memorability.game.design import CLIPS_FOLDER, Clip
-from memorability.game.results import Results
+from memorability.game.design import CLIPS_FOLDER, Stimulus
+from memorability.game.results import Scoresheet
 from memorability.study.measures.listeners import ListenerTest, Tally, judge
 
 
 def read_test(folder: Path, files: Sequence[Path]) -> ListenerTest:
     """What a game's listeners made of some files, which are known by their content."""
-    results = Results(folder)
+    results = Scoresheet(folder)
     if not (passed := results.count("passed")):
         raise InputError(
             f"the game in {folder} has no result yet: {len(results.participants)} have joined, "
             "and none has finished and passed"
         )
-    scored, heard = set(results.trials["clip_id"]), dict[str, Clip]()
+    scored, heard = set(results.trials["clip_id"]), dict[str, Stimulus]()
     known = [
         (clip, {clip.source_sha256, checksum(folder / CLIPS_FOLDER / clip.file)} - {None})
         for clip in results.design.clips

@@ -15,7 +15,7 @@ from memorability.audio.format import CLIP_SECONDS
 from memorability.errors import InputError
 from memorability.game import schedule as schedules
 from memorability.game.design import PREPARING_MINUTES, TEST_GAP_S, playing_minutes
-from memorability.game.results import Results
+from memorability.game.results import Scoresheet
 from memorability.game.settings import Condition
 from memorability.game.summary import too_few
 from memorability.resources import project_file
@@ -31,7 +31,7 @@ class Evidence:
 
     def __init__(self, folder: Path | None = None) -> None:
         if folder:
-            pilot = Results(folder)
+            pilot = Scoresheet(folder)
             trials, schedule = pilot.trials, pilot.design.schedule
             kept, joined = pilot.count("passed"), len(pilot.participants)
         else:

@@ -34,7 +34,7 @@ _REPLIES = """SELECT name AS participant, part, question, text, answer, shown FR
 _CONSENTS = "SELECT * FROM consents WHERE digest IN (SELECT consent FROM participants)"
 
 
-class Results:
+class Scoresheet:
     """`trials`, `first_hearings` and `scores` rest on the participants who have `passed`.
 
     With no `rules`, they pass by those of the game's settings. The server may be running.

@@ -109,7 +109,7 @@ class Condition(Section):
     delay_hours: Delays = Field({})
 
 
-class Recipe(Condition):
+class Blueprint(Condition):
     """What a game's design is made from. A relative path starts at the game's folder."""
 
     clips: UserPath | None = None
@@ -149,7 +149,7 @@ class Rules(Section):
     keep_guessers: bool = False
 
 
-class Settings(Recipe, Rules):
+class Settings(Blueprint, Rules):
     format: Literal[1] = 1
     title: Text = "Music memory game"
     contact: Text | None = None
@@ -182,8 +182,8 @@ class Settings(Recipe, Rules):
         return self
 
     @property
-    def recipe(self) -> Recipe:
-        return Recipe(**self.model_dump(include=set(Recipe.model_fields)))
+    def recipe(self) -> Blueprint:
+        return Blueprint(**self.model_dump(include=set(Blueprint.model_fields)))
 
     @property
     def needs_id(self) -> bool:
