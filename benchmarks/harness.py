@@ -3,6 +3,7 @@
 import contextlib
 import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -64,6 +65,9 @@ def _peak_mb(line, **options):
         _, status, usage = os.wait4(run.pid, 0)
     if status:
         raise BenchmarkError(printed[-3000:])
+    # A child's peak starts at its parent's, so a smaller one cannot be seen.
+    if usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        return np.nan
     return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
