@@ -11,8 +11,8 @@ import pandas as pd
 
 from memorability.core.tables import read_csv, write_csv
 from memorability.models.evaluation.crossval import cross_validate
-from memorability.models.evaluation.dataset import load_dataset, read_clips
-from memorability.models.evaluation.folds import assign_folds
+from memorability.models.evaluation.dataset import load_dataset
+from memorability.models.evaluation.folds import assign_folds, read_clips
 from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import LayerGp
 from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION, SCORE

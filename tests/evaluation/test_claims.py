@@ -7,8 +7,9 @@ from measurements.claim_rows import Row, write_rows
 from memorability.core.tables import read_csv
 from memorability.models.evaluation.checks import fit_to_many
 from memorability.models.evaluation.crossval import cross_validate, splits
-from memorability.models.evaluation.dataset import Dataset, read_clips
+from memorability.models.evaluation.dataset import Dataset
 from memorability.models.evaluation.evidence import Estimate, shuffles
+from memorability.models.evaluation.folds import read_clips
 from memorability.models.evaluation.metrics import judge
 from memorability.models.gp import LayerGp
 

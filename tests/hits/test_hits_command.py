@@ -27,7 +27,7 @@ def summary(folder="songs_hits"):
 
 
 def test_the_command_line_imports_no_numerical_library():
-    code = "import sys, memorability.hits.sheet, memorability.cli.hits; print(*sys.modules)"
+    code = "import sys, memorability.cli; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"numpy", "pandas"}.isdisjoint(modules)
 

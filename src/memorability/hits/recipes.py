@@ -1,4 +1,4 @@
-"""What decides the tracked results of a data set, and what they download. Quick to import."""
+"""What decides the tracked results of a data set, and what they download."""
 
 from functools import cache
 from pathlib import Path

@@ -1,8 +1,9 @@
-"""A catalogue's files as one table, and which column holds what. Quick to import."""
+"""A catalogue's files as one table, and which column holds what."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from memorability.core.names import column_name
 from memorability.errors import InputError
@@ -10,10 +11,8 @@ from memorability.hits.names import listing
 from memorability.study.groups import USUAL_COLUMNS
 from memorability.study.manifest import ALIASES
 from memorability.study.params.hits import ROLES, CatalogueSpec
+from memorability.study.tables.columns import Table
 from memorability.study.tables.reader import read_table
-
-if TYPE_CHECKING:
-    from memorability.study.tables.columns import Table
 
 # The training half's kernel matrix then takes 5 GB.
 MAX_TITLES = 50_000
@@ -28,7 +27,7 @@ _USUAL = {
 }
 
 
-def read_catalogue(dataset: CatalogueSpec) -> "Table":
+def read_catalogue(dataset: CatalogueSpec) -> Table:
     """Files that each give popularity hold further titles, and the others further columns."""
     tables = [read_table(Path(name)) for name in dataset.tables]
     table = tables[0] if len(tables) == 1 else _together(tables, dataset)
@@ -37,7 +36,7 @@ def read_catalogue(dataset: CatalogueSpec) -> "Table":
     return table
 
 
-def find_columns(table: "Table", dataset: CatalogueSpec, *, strict: bool = True) -> dict[str, str]:
+def find_columns(table: Table, dataset: CatalogueSpec, *, strict: bool = True) -> dict[str, str]:
     """The column of each role that the table has. If `strict`, one that was named must be there."""
     named = {role: column_name(getattr(dataset, role)) for role in ROLES}
     taken = {column for role, column in named.items() if column != role}
@@ -52,17 +51,15 @@ def find_columns(table: "Table", dataset: CatalogueSpec, *, strict: bool = True)
     return found
 
 
-def missing_column(table: "Table", column: str, option: str) -> InputError:
+def missing_column(table: Table, column: str, option: str) -> InputError:
     return InputError(
         f"{table.path}: it has no column {column}, which was given with --{option}. "
         f"Its columns are: {listing(table.columns)}"
     )
 
 
-def _together(tables: list["Table"], dataset: CatalogueSpec) -> "Table":
+def _together(tables: list[Table], dataset: CatalogueSpec) -> Table:
     """Each row is known by its file and number there."""
-    import pandas as pd
-
     stacked, beside = [], []
     roles = [find_columns(table, dataset, strict=False) for table in tables]
     for table, columns in zip(tables, roles, strict=True):

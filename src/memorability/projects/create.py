@@ -15,7 +15,7 @@ from memorability.projects.dvc import project_pipeline
 from memorability.resources import project_file
 from memorability.study.params.load import PARAMS, REMOVE, load_params, read_yaml, update_params
 
-if TYPE_CHECKING:  # it loads pandas and FFmpeg, which `memorability run` should not wait for
+if TYPE_CHECKING:  # it loads FFmpeg, which `memorability run` should not wait for
     from memorability.projects.own import OwnStudy
 
 _SNAKEFILE = b"""# This project runs the installed workflow. Its settings are in params.yaml.

@@ -1,4 +1,4 @@
-"""The tables and figures of the results page. Quick to import.
+"""The tables and figures of the results page.
 
 Each has a caption NAME.rst in workflow/report, which opens with its `title` and its `position` on
 the page. It may add what it `needs` of a study, and its `number` in the paper. It is made by

@@ -8,8 +8,8 @@ import pandas as pd
 
 from memorability.core.files import read_json
 from memorability.core.tables import Noted, read_csv
-from memorability.models.evaluation.dataset import read_clips
 from memorability.models.evaluation.evidence import Estimate
+from memorability.models.evaluation.folds import read_clips
 from memorability.models.evaluation.metrics import judge
 from memorability.report.contents import Item
 from memorability.study.inputs import StudyTables

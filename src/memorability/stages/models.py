@@ -18,8 +18,8 @@ from memorability.models.evaluation.checks import (
     permutation_and_coverage,
 )
 from memorability.models.evaluation.crossval import cross_validate
-from memorability.models.evaluation.dataset import Dataset, load_dataset, read_clips
-from memorability.models.evaluation.folds import assign_folds
+from memorability.models.evaluation.dataset import Dataset, load_dataset
+from memorability.models.evaluation.folds import assign_folds, read_clips
 from memorability.models.evaluation.shapley import ExplainedSvr
 from memorability.study.params.runs import Run
 

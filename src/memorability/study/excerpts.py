@@ -11,17 +11,17 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from memorability.audio.format import LONGEST_S, SHORTEST_S
 from memorability.core.files import write_text
 from memorability.core.names import guard
 from memorability.errors import InputError
+from memorability.study.tables.columns import Table
 from memorability.study.tables.reader import read_table
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from memorability.study.manifest import Entry
-    from memorability.study.tables.columns import Table
 
 Times = tuple[float, float]
 _SECONDS, _MILLISECONDS = ("start_s", "end_s"), ("start_ms", "end_ms")
@@ -49,7 +49,7 @@ _MAY_BE_TIMES = re.compile(
 _LIKE_A_TIME = re.compile(r"\d[\d:.,]* ?(m?s|sec)?")
 
 
-def time_columns(table: "Table", others: Sequence[str]) -> tuple[str, str]:
+def time_columns(table: Table, others: Sequence[str]) -> tuple[str, str]:
     """The columns of the start and the end, among the `others` that have no other use."""
     named = filter(_MAY_BE_TIMES.search, others)
     filled = [name for name in named if table.cells[name].str.fullmatch(_LIKE_A_TIME).any()]
@@ -64,7 +64,7 @@ def time_columns(table: "Table", others: Sequence[str]) -> tuple[str, str]:
     return _SECONDS
 
 
-def excerpt_times(table: "Table", columns: tuple[str, str] = _SECONDS) -> "pd.DataFrame":
+def excerpt_times(table: Table, columns: tuple[str, str] = _SECONDS) -> pd.DataFrame:
     """`start_s` and `end_s`, which are NaN in a row that gives neither."""
     first, last = columns
     given = table.take(~(table.missing(first) & table.missing(last)))
@@ -119,8 +119,6 @@ def with_edits(entries: Sequence["Entry"], manifest: Path) -> list["Entry"]:
 
 def write_proposals(manifest: Path, proposals: Mapping[str, Times]) -> None:
     """Columns that the user added are kept."""
-    import pandas as pd
-
     rows, edits = _proposals(manifest), edited_times(manifest)
     updated = rows | {
         clip: rows.get(clip, {}) | dict(zip(_SECONDS + _PROPOSED, [*times, *times], strict=True))

@@ -1,7 +1,6 @@
 """Which clips are related, and so must lie in one fold: the union of all evidence.
 
 A relation lists each item's keys, such as its artists. Items that share a key are related.
-NumPy is imported late, since the command line reads the names of columns from here.
 """
 
 import re
@@ -11,13 +10,13 @@ from itertools import product
 from math import inf
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from memorability.study.credits import artist_keys, name_key
+from memorability.study.tables.columns import Table
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from memorability.study.manifest import Entry
-    from memorability.study.tables.columns import Table
 
 Relations = dict[str, list[list[Any]]]
 MIN_GROUPS = 4
@@ -44,7 +43,7 @@ _ROUNDING_S = 0.05
 
 
 def table_relations(
-    table: "Table", named: Mapping[str, str] | None = None, *, but: Collection[str] = ()
+    table: Table, named: Mapping[str, str] | None = None, *, but: Collection[str] = ()
 ) -> Relations:
     """From every column with a usual name, after the one that is `named` for its kind."""
     kinds = {column: kind for kind, column in (named or {}).items()}
@@ -60,7 +59,7 @@ def table_relations(
     )
 
 
-def filled_down(table: "Table", column: str) -> list[str]:
+def filled_down(table: Table, column: str) -> list[str]:
     """People type a name on the first of its rows alone, which shows in that none is repeated."""
     names = table.names(column)
     typed = names[(names != "") & ~names.isin(_DITTO)]
@@ -112,7 +111,6 @@ def merged(*relations: Mapping[str, Sequence[Sequence[Any]]]) -> Relations:
 
 def join(relations: Relations) -> "np.ndarray":
     """Codes from 0 in order of first item, equal for the items that any chain of keys links."""
-    import numpy as np
     from scipy.cluster.hierarchy import DisjointSet
 
     items = range(max(map(len, relations.values())))

@@ -6,19 +6,17 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import parse_qs, urlsplit
+
+import pandas as pd
 
 from memorability.core.names import plain_name
 from memorability.errors import InputError
 from memorability.study.excerpts import TIME_ALIASES, excerpt_times, time_columns
 from memorability.study.groups import table_relations
+from memorability.study.tables.columns import Table
 from memorability.study.tables.reader import read_table
-
-if TYPE_CHECKING:  # the command line imports this module, and should not wait for pandas
-    import pandas as pd
-
-    from memorability.study.tables.columns import Table
 
 MAX_CLIPS = 200_000
 ID_COLUMNS = ("clip_id", "youtube_id", "url", "file")
@@ -76,9 +74,9 @@ class Manifest:
     """
 
     entries: list[Entry]
-    table: "Table"
+    table: Table
     others: list[str]
-    answers: "pd.DataFrame | None"
+    answers: pd.DataFrame | None
 
 
 def read_manifest(path: Path) -> list[Entry]:
@@ -143,7 +141,7 @@ def _filled(row: dict[str, Any]) -> dict[str, Any]:
     return {name: cell for name, cell in row.items() if cell not in ("", None) and cell == cell}
 
 
-def clip_table(path: Path, *, keep: Collection[str] = ()) -> "Table":
+def clip_table(path: Path, *, keep: Collection[str] = ()) -> Table:
     """Any table that names clips as a manifest does. Columns in `keep` are no alias of another."""
     aliases = {alias: name for alias, name in ALIASES.items() if alias not in keep}
     table = read_table(path, one_of=ID_COLUMNS, aliases=aliases)
@@ -154,20 +152,20 @@ def clip_table(path: Path, *, keep: Collection[str] = ()) -> "Table":
     return table
 
 
-def clip_ids(table: "Table", known: Collection[str] | None = None) -> "pd.Series":
+def clip_ids(table: Table, known: Collection[str] | None = None) -> pd.Series:
     """The clip that each row of another table names, among the `known` ids of its manifest."""
     known = set(known or ())
     choices = _possible_ids(table, _links(table))
     return choices.map(lambda ids: next((one for one in reversed(ids) if one in known), ids[0]))
 
 
-def _is_total(row: "pd.Series") -> bool:
+def _is_total(row: pd.Series) -> bool:
     """Whether a row says so, and names no audio."""
     first = next(filter(None, row), "")
     return bool(_SUMMARY.fullmatch(first)) and set(row.filter(ID_COLUMNS)) <= {"", first}
 
 
-def _possible_ids(table: "Table", links: "pd.Series") -> "pd.Series":
+def _possible_ids(table: Table, links: pd.Series) -> pd.Series:
     """A row's `clip_id`, else its video's id or address, else ever longer names of its file."""
 
     def of(row: int, given: str, link: str, file: str) -> tuple[str, ...]:
@@ -184,9 +182,7 @@ def _possible_ids(table: "Table", links: "pd.Series") -> "pd.Series":
     return table.cells[[]].assign(ids=list(ids))["ids"]
 
 
-def _clips_of_rows(
-    table: "Table", sounds: "pd.DataFrame", *, by_rater: bool
-) -> tuple["pd.Series", bool]:
+def _clips_of_rows(table: Table, sounds: pd.DataFrame, *, by_rater: bool) -> tuple[pd.Series, bool]:
     """Each row's clip, by the shortest name that no other could take, and whether clips repeat."""
     links, files = sounds["url"], table.text("file")
     choices = _possible_ids(table, links)
@@ -208,7 +204,7 @@ def _clips_of_rows(
     return ids, repeated
 
 
-def _first_rows(table: "Table", ids: "pd.Series") -> "Table":
+def _first_rows(table: Table, ids: pd.Series) -> Table:
     """One row a clip, without the columns that tell of raters and so vary within most clips."""
     by_clip = table.cells.mask(table.cells == "").groupby(ids)
     steady = (by_clip.nunique()[by_clip.size() > 1] <= 1).mean() > 0.5
@@ -217,7 +213,7 @@ def _first_rows(table: "Table", ids: "pd.Series") -> "Table":
     return replace(table, cells=first)
 
 
-def _links(table: "Table") -> "pd.Series":
+def _links(table: Table) -> pd.Series:
     """The address of each row's video, or empty text."""
     links = table.text("")
     for column in ("youtube_id", "url"):

@@ -29,7 +29,8 @@ from memorability.features.extraction.cache import Sound, extracted
 from memorability.features.extraction.table import FeatureTable
 from memorability.models.base import build_model, fit_pipeline
 from memorability.models.evaluation.crossval import splits
-from memorability.models.evaluation.dataset import Dataset, load_dataset, read_clips
+from memorability.models.evaluation.dataset import Dataset, load_dataset
+from memorability.models.evaluation.folds import read_clips
 from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import COVERAGE
 from memorability.study.manifest import read_manifest

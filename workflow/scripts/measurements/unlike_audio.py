@@ -25,7 +25,8 @@ from memorability.audio.format import CLIP_SECONDS, RATE
 from memorability.audio.windows import Piece, pieces
 from memorability.core.progress import progress
 from memorability.core.tables import read_csv, write_csv
-from memorability.models.evaluation.dataset import load_dataset, read_clips
+from memorability.models.evaluation.dataset import load_dataset
+from memorability.models.evaluation.folds import read_clips
 from memorability.scoring.model import Surroundings
 from memorability.scoring.model_file import load_model
 from memorability.scoring.scorer import Scorer

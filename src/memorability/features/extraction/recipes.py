@@ -1,4 +1,4 @@
-"""What decides each result that needs audio or third-party files. Quick to import."""
+"""What decides each result that needs audio or third-party files."""
 
 from collections.abc import Iterable
 from dataclasses import replace

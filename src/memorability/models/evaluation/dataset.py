@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memorability.core.tables import read_csv
 from memorability.errors import InputError
 from memorability.features.extraction.table import FeatureTable, is_clean
 from memorability.models.base import TrainingRows
@@ -58,12 +57,6 @@ class Dataset:
     def unit(self, train_clips: NDArray) -> float:
         """Ratings are divided by this while a model is fitted, so their scale does not matter."""
         return 1.0 if self.is_rate else float(self.y[train_clips].std() / _USUAL_SD) or 1.0
-
-
-def read_clips(labels: Path, folds: Path) -> pd.DataFrame:
-    """The labels, with each clip's `group`."""
-    groups = read_csv(folds).drop_duplicates("clip_id")[["clip_id", "group"]]
-    return read_csv(labels).merge(groups, on="clip_id")
 
 
 def load_dataset(

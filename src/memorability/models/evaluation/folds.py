@@ -2,9 +2,12 @@
 
 import heapq
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from memorability.core.tables import read_csv
 
 
 def assign_folds(
@@ -30,3 +33,9 @@ def assign_folds(
             pd.DataFrame({"clip_id": ids, "repeat": repeat, "fold": fold_of_group[members]})
         )
     return pd.concat(frames, ignore_index=True)
+
+
+def read_clips(labels: Path, folds: Path) -> pd.DataFrame:
+    """The labels, with each clip's `group`."""
+    groups = read_csv(folds).drop_duplicates("clip_id")[["clip_id", "group"]]
+    return read_csv(labels).merge(groups, on="clip_id")

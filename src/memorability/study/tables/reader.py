@@ -1,4 +1,4 @@
-"""The one reader of users' tables: find the header, and the rows under it. Quick to import."""
+"""The one reader of users' tables: find the header, and the rows under it."""
 
 import csv
 import datetime
@@ -13,15 +13,13 @@ from contextlib import suppress
 from functools import cache
 from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import chardet
 
 from memorability.core.names import column_name
 from memorability.errors import InputError
-
-if TYPE_CHECKING:
-    from memorability.study.tables.columns import Table
+from memorability.study.tables.columns import Table
 
 MAX_BYTES, MAX_ROWS = 256 * 2**20, 5_000_000
 _LINES_ABOVE_HEADER = 20
@@ -37,10 +35,8 @@ def read_table(
     one_of: Collection[str] | None = None,
     aliases: Mapping[str, str] | None = None,
     may_be_empty: bool = False,
-) -> "Table":
+) -> Table:
     """The filled rows under the header, as text. Names go through `column_name`, then `aliases`."""
-    from memorability.study.tables.columns import Table
-
     header, top, text, delimiter = find_header(path, one_of, aliases or {})
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"{path}, row {top}: two columns are named {repeated[0]}")
