@@ -52,13 +52,13 @@ class Guard:
                 "another folder"
             )
 
-    def publish(self, files: Files, *, spare: Collection[Path] = (), **notes: Any) -> None:
-        """Make the folder hold this run alone: our older files go, unless they are in `spare`."""
+    def add(self, files: Files, **notes: Any) -> dict[str, str | None]:
+        """Write these beside our older files, and give their checksums."""
         new = {name: _checksum(content) for name, content in files.items()}
         changed = [name for name in files if checksum(self.folder / name) != new[name]]
         self.check(changed)
         # If this is stopped, the record still knows the files of both runs.
-        both = {name: [*self.written.get(name, []), new[name]] for name in new}
+        both = {name: [*{*self.written.get(name, []), new[name]}] for name in new}
         self.note(self.written | both, **dict(notes.items() & self.notes.items()))
         for name in changed:
             with replacing(self.folder / name) as scratch:
@@ -66,6 +66,11 @@ class Guard:
                     shutil.copyfile(content, scratch)
                 else:
                     scratch.write_bytes(content)
+        return new
+
+    def publish(self, files: Files, *, spare: Collection[Path] = (), **notes: Any) -> None:
+        """Make the folder hold this run alone: our older files go, unless they are in `spare`."""
+        new = self.add(files, **notes)
         spared = {path.resolve() for path in spare}
         for name in filter(self.is_ours, self.written.keys() - new):
             if (self.folder / name).resolve() not in spared:

@@ -74,7 +74,8 @@ class Scorer:
             clips[name] = Clip("", {0: samples}, rate)
             found = extractor(clips[name])
             self._check_weights(name, found.attrs.get("weights"))
-            rows[name] = found[is_clean(found)].drop(columns=[*KEYS], errors="ignore").to_numpy()
+            keys = found.columns.isin(KEYS)  # far quicker than by name, among thousands
+            rows[name] = found.loc[:, ~keys].to_numpy()[is_clean(found.loc[:, keys])]
         values = self._values(rows, piece.sound_s)
         # A window lies further out than the mean of many, so a model of tracks judges only that.
         unusual = self.model.about.unit == "clip" and self._is_beyond(rows)

@@ -27,10 +27,9 @@ _EDGES_HZ = np.geomspace(40, RATE / 2, 161)
 def save_timeline(result: Score, target: Target, stem: Path, report: OnError) -> None:
     try:
         guard = Guard(stem.parent, ".plots.json")
-        earlier = {name: stem.parent / name for name in guard.written if guard.is_ours(name)}
         with TemporaryDirectory() as scratch:
             save_figure(lambda: timeline(result, target), Path(scratch, "plot"), [".png"])
-            guard.publish(earlier | {f"{stem.name}.png": Path(scratch, "plot.png")})
+            guard.add({f"{stem.name}.png": Path(scratch, "plot.png")})
     except (OSError, InputError) as error:
         cause = str(error).replace("--out", "--plot")
         report(InputError(f"{result.file}: its plot could not be saved ({cause})"))

@@ -176,8 +176,8 @@ def _by_length(table: pd.DataFrame, target: str) -> NDArray:
     chosen = table[table["chosen"]]
     own = chosen[chosen["target"] == target]
     rows = (own if len(own) else chosen.assign(bias=0.0)).groupby("length_s").max(numeric_only=True)
-    rows.loc[CLIP_SECONDS, ["bias", "widening"]] = 0, 1
-    return rows[["bias", "widening"]].sort_index().reset_index().to_numpy()
+    bias = rows["bias"] - rows["bias"][CLIP_SECONDS]
+    return np.column_stack([rows.index, bias, rows["widening"]])
 
 
 def _surrogate(melody: Path, data: Dataset, reference: NDArray) -> Surrogate:

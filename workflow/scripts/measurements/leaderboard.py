@@ -27,7 +27,8 @@ from memorability.study.prepare import read_samples
 
 ON_BOTH = [*(f"openai/whisper-{size}" for size in ("tiny", "base", "small")), "musicnn"]
 ON_BOTH += ["laion/clap-htsat-fused"]
-ON_YTMM = ["facebook/wav2vec2-base-960h", "filters"]
+ON_YTMM = [f"openai/whisper-{size}" for size in ("medium", "large-v3-turbo")]
+ON_YTMM += ["facebook/wav2vec2-base-960h", "filters"]
 # The transformer would take longer on whole tracks than all other rows together.
 OURS = ["melody", "handcrafted", "convnet", "mfcc", "chroma"]
 TIMED_CLIPS = 5

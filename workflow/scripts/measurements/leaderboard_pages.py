@@ -52,7 +52,7 @@ that holds 0 does not tell the two apart.
 
 - Of the encoders that were trained on music, CLAP, musicnn and the small convnet are here.
   `m-a-p/MERT-v1-95M` and `MIT/ast-finetuned-audioset-10-10-0.4593` could not be
-  downloaded. Whisper medium and large run, but take too long to be remade here.
+  downloaded.
 - `facebook/wav2vec2-base-960h` is fine-tuned for speech recognition. It stands in for
   `facebook/wav2vec2-base`, which could not be downloaded either.
 - The handcrafted features use {stand_ins}.

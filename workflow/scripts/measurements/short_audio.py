@@ -1,15 +1,18 @@
 """What a sound's length does to its prediction. The model corrects its bias and widens by this.
 
-The study's clips are cut or repeated, prepared as `predict` does, and scored by models fitted on
-the other folds' whole clips. No listener heard these versions, so each keeps its clip's labels.
+The study's clips are made shorter or longer, prepared, and scored by models fitted on the other
+folds' whole clips. No listener heard these versions, so each keeps its clip's labels. That favours
+whatever restores the clip, so long audio is made in two opposite ways: stretched back to its
+excerpt's real length, which favours stretching, and repeated, which favours cutting.
 
-- `chosen`: Whether it is prepared as `predict` does. The other rows are the study's own clips.
+- `chosen`: Whether it is prepared as `predict` does. If not, it is stretched as in the study.
 - `agreement`: Pearson's correlation with the whole clips' predictions.
 - `bias`, `mean_move`, `largest_move`: Of the predictions, less the whole clips'.
 - `widening`: The errors' 90th percentile, over that of the whole clips.
 """
 
 import hashlib
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,9 +22,9 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from memorability.audio.clip import prepare
+from memorability.audio import clip
 from memorability.audio.decode import decode
-from memorability.audio.format import CLIP_SECONDS, RATE
+from memorability.audio.format import CLIP_SECONDS, RATE, Fit
 from memorability.audio.samples import Audio
 from memorability.core.downloads.assets import cache_folder, fetch, released_clip
 from memorability.core.tables import read_csv, write_csv
@@ -33,11 +36,19 @@ from memorability.models.evaluation.dataset import Dataset, load_dataset
 from memorability.models.evaluation.folds import read_clips
 from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import COVERAGE
-from memorability.study.manifest import read_manifest
+from memorability.study.manifest import Entry, read_manifest
 from memorability.study.params.runs import resolve
 from memorability.study.params.study import Params
 
 LAYERS = 6  # an encoder's deeper layers get next to no weight
+# How each version is made, its seconds (None for each excerpt's own), and how it is fitted.
+VERSIONS: list[tuple[str, float | None, Fit]] = [
+    ("cut", 0.5, "natural"),
+    *(("cut", seconds, fit) for seconds in (1, 2, 3, 4) for fit in ("natural", "stretch")),
+    ("cut", CLIP_SECONDS, "natural"),
+    *(("real length", None, fit) for fit in ("natural", "stretch")),
+    *(("repeated", seconds, fit) for seconds in (8, 12) for fit in ("natural", "stretch")),
+]
 
 
 def short_audio(
@@ -47,18 +58,20 @@ def short_audio(
     features: list[Path],
     table: Path,
     params: Params,
-    seconds: Sequence[float] = (0.5, 1, 2, 3, 4, 8, 12),
 ) -> None:
-    """`features` holds the tables of the recommended models. Each length encodes every clip."""
+    """`features` holds the tables of the recommended models. Each version encodes every clip."""
     clips, files = read_clips(labels, folds), {file.stem: file for file in features}
-    whole = {
-        one.clip_id: decode(fetch(released_clip(one.clip_id, str(one.clip_sha256))), rate=RATE)
-        for one in read_manifest(Path(params.data.clips))
-    }
-    changed = [_described(whole, length, list(files), params) for length in seconds]
+    entries = read_manifest(Path(params.data.clips))
     keys: list[tuple[float, str, bool]] = [(CLIP_SECONDS, "whole", False)]
-    keys += [(one, "cut" if one <= CLIP_SECONDS else "repeated", True) for one in seconds]
-    versions: list[Mapping[str, Path | FeatureTable]] = [files, *changed]
+    versions: list[Mapping[str, Path | FeatureTable]] = [files]
+    for made, seconds, fit in VERSIONS:
+        lengths = [seconds or (one.end_s or 0) - (one.start_s or 0) for one in entries]
+        keys.append((statistics.fmean(lengths), made, fit == "natural"))
+        changed = {
+            one.clip_id: _version(one, made, length, fit)
+            for one, length in zip(entries, lengths, strict=True)
+        }
+        versions.append(_described(changed, list(files), params))
     rows = []
     for run in (resolve(params, name) for name in params.recommended):
         data, *others = (
@@ -73,17 +86,26 @@ def short_audio(
     write_csv(table, pd.DataFrame(rows).round(4))
 
 
+def _version(entry: Entry, made: str, seconds: float, fit: Fit) -> Audio:
+    """Both ways of fitting start from the sound that `predict` keeps."""
+    whole = decode(fetch(released_clip(entry.clip_id, str(entry.clip_sha256))), rate=RATE)
+    length = round(seconds * RATE)
+    excerpt = clip.stretched(whole, length) if made == "real length" else np.resize(whole, length)
+    sound = excerpt[slice(*clip.kept_span(excerpt, "natural"))]
+    sound = clip.centred(sound) if fit == "stretch" else sound
+    return clip.fitted(sound, engine="pedalboard", fit=fit)
+
+
 def _described(
-    whole: dict[str, Audio], seconds: float, tables: list[str], params: Params
+    clips: dict[str, Audio], tables: list[str], params: Params
 ) -> dict[str, FeatureTable]:
     described = {}
     with TemporaryDirectory() as scratch:
         sounds: list[Sound] = []
-        for name, samples in whole.items():
-            clip = prepare(np.resize(samples, round(seconds * RATE)), name=name, fit="natural")
+        for name, samples in clips.items():
             file = Path(scratch, f"{len(sounds)}.wav")
-            soundfile.write(file, clip, RATE, subtype="FLOAT")
-            sounds.append(Sound(name, file, hashlib.sha256(clip.data).hexdigest()))
+            soundfile.write(file, samples, RATE, subtype="FLOAT")
+            sounds.append(Sound(name, file, hashlib.sha256(samples.data).hexdigest()))
         for name in tables:
             options = params.features[name]
             less = {"max_shift": 0} | ({"layers": LAYERS} if hasattr(options, "layers") else {})

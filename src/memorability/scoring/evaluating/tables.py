@@ -44,9 +44,13 @@ class Tables:
             for name, options in sources.items()
             if isinstance(options, TableOptions)
         }
-        caches = {name: self._tried(name, sources[name]) for name in sources if name not in ready}
-        # An encoder leaves the memory with its cache, once its table is made.
-        return {name: ready.get(name) or caches.pop(name).table(self.sounds) for name in sources}
+        # An encoder may take gigabytes, so each is loaded again in its turn, and none is kept.
+        for name in [name for name in sources if name not in ready][1:]:
+            self._tried(name, sources[name])
+        return {
+            name: ready.get(name) or self._tried(name, options).table(self.sounds)
+            for name, options in sources.items()
+        }
 
     def _tried(self, name: str, options: Options) -> RowCache:
         loaded, audio = options.load(), self.params.audio
