@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,13 @@ ROOT = Path(__file__).parents[1]
 # The commit that today's code is compared with.
 RELEASE = RELEASES[2]
 CORES = 2
+# A child's peak memory starts at its parent's, so a small process starts each command.
+_LAUNCHER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class BenchmarkError(Exception):
@@ -58,17 +64,10 @@ def in_pool(work, items):
 
 def _peak_mb(line, **options):
     """Run a command, and give the peak memory of its largest process."""
-    with subprocess.Popen(
-        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
-    ) as run:
-        printed = run.stderr.read().decode()
-        _, status, usage = os.wait4(run.pid, 0)
-    if status:
-        raise BenchmarkError(printed[-3000:])
-    # A child's peak starts at its parent's, so a smaller one cannot be seen.
-    if usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
-        return np.nan
-    return usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    run = subprocess.run([sys.executable, "-c", _LAUNCHER, *line], capture_output=True, **options)
+    if run.returncode:
+        raise BenchmarkError(run.stderr.decode()[-3000:])
+    return int(run.stdout) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def command(folder, *words, code=ROOT, **variables):

@@ -7,6 +7,8 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+# Idle threads of torch and BLAS would spin, on a core that the other worker needs.
+os.environ.update(OMP_WAIT_POLICY="PASSIVE", OPENBLAS_THREAD_TIMEOUT="4")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -23,7 +23,7 @@ class _Turns(event.Listener):
         self.lock = FileLock(_FOLDER.with_suffix(".lock"))
 
     def on_start(self, _: event.Event) -> None:
-        self.lock.acquire(poll_interval=0.005)
+        self.lock.acquire(poll_interval=0.02)
 
     def on_end(self, _: event.Event) -> None:
         self.lock.release()

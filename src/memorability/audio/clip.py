@@ -14,10 +14,10 @@ from memorability.audio.format import (
     RATE,
     SHORTEST_S,
     SHORTEST_STRETCHED_S,
+    Audio,
     Fit,
 )
 from memorability.audio.rubberband import Engine, stretch
-from memorability.audio.samples import Audio
 from memorability.audio.trim import sound_span
 from memorability.errors import AudioError
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 
 Fingerprint = NDArray[np.int32]
 # Stored fingerprints compare only with those of the same version.

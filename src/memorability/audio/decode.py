@@ -10,8 +10,8 @@ import numpy as np
 import soxr
 
 from memorability.audio.folders import audio_files
+from memorability.audio.format import Audio
 from memorability.audio.mono import Mixer, channel_names
-from memorability.audio.samples import Audio
 from memorability.audio.track import opened, played_frames
 from memorability.errors import AudioError
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from memorability.audio import clip
 from memorability.audio.decode import decode
-from memorability.audio.format import LONGEST_S, RATE, Fit
-from memorability.audio.samples import Audio
+from memorability.audio.format import LONGEST_S, RATE, Audio, Fit
 
 INTRO_S = 90
 

@@ -1,7 +1,13 @@
-"""What a clip is. Free of imports, so that manifests can be checked without numpy."""
+"""What a clip is."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# In memory, with time on the last axis.
+Audio = NDArray[np.float32]
 
 # The rate of the paper's features. An encoder with a higher one hears a clip's `Origin`.
 RATE = 22_050

@@ -8,8 +8,7 @@ from pathlib import Path
 from memorability.audio import clip
 from memorability.audio.decode import decode
 from memorability.audio.excerpt import INTRO_S
-from memorability.audio.format import Origin
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio, Origin
 from memorability.core.files import read_json, write_text
 
 # A track's windows are decoded this many seconds at a time, which bounds the memory.

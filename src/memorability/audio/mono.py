@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 
 # ITU-R BS.775's downmix. It drops the bass channel, which here counts only if it sounds alone.
 _WEIGHTS = {"FC": 2**0.5, "LFE": 1e-4} | dict.fromkeys(["BL", "BR", "SL", "SR"], 0.5**0.5)

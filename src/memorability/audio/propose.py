@@ -9,8 +9,7 @@ import soxr
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-from memorability.audio.format import CLIP_SECONDS, RATE
-from memorability.audio.samples import Audio
+from memorability.audio.format import CLIP_SECONDS, RATE, Audio
 from memorability.jit import librosa
 
 # The range of the study's own excerpts.

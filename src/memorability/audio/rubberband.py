@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 
 Engine = Literal["pedalboard", "pyrubberband"]
 

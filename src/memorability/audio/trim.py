@@ -6,7 +6,7 @@ Levels are variances relative to the loudest moment, so neither gain nor a const
 import numpy as np
 from numpy.typing import NDArray
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 
 # Under the loudest tenth of a second: anything this weak is silence, and steady hiss from here on.
 SILENCE_DB = -40

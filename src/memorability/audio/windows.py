@@ -9,9 +9,8 @@ import numpy as np
 
 from memorability.audio import clip
 from memorability.audio.decode import decode_blocks
-from memorability.audio.format import CLIP_SECONDS, LONGEST_S, RATE, Fit
+from memorability.audio.format import CLIP_SECONDS, LONGEST_S, RATE, Audio, Fit
 from memorability.audio.rubberband import Engine
-from memorability.audio.samples import Audio
 
 _LENGTH = CLIP_SECONDS * RATE
 _LONGEST = LONGEST_S * RATE

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.core.downloads.assets import fetch, registry
 from memorability.features.extraction.base import Clip, Extractor, resample
 from memorability.study.params.features import ConvnetOptions

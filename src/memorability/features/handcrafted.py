@@ -10,8 +10,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from memorability.audio.format import RATE
-from memorability.audio.samples import Audio
+from memorability.audio.format import RATE, Audio
 from memorability.features.extraction.base import Clip, Extractor
 from memorability.features.extraction.spectral import (
     FFT_SIZE,

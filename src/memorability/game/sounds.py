@@ -7,8 +7,7 @@ import numpy as np
 import scipy
 import soundfile
 
-from memorability.audio.format import CLIP_SECONDS, LEVEL_DBFS
-from memorability.audio.samples import Audio
+from memorability.audio.format import CLIP_SECONDS, LEVEL_DBFS, Audio
 
 LISTENING_RATE = 44_100
 CLIP_SAMPLES = CLIP_SECONDS * LISTENING_RATE

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from memorability.audio.clip import is_silent
 from memorability.audio.copies import copy_groups, fingerprint
 from memorability.audio.decode import decode
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.core.code_digest import code_digest
 from memorability.core.files import digest
 from memorability.errors import AudioError

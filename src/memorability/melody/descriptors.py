@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.melody.spectrum import FRAMES_A_SECOND, PITCHES, TINY, analyse
 from memorability.melody.voices import (
     AUDIBILITY,

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from memorability.audio.format import RATE
-from memorability.audio.samples import Audio
+from memorability.audio.format import RATE, Audio
 
 HOP = 512
 FRAMES_A_SECOND = RATE / HOP

@@ -16,8 +16,7 @@ from scipy.sparse import eye_array, kron
 
 from memorability.audio import clip, copies
 from memorability.audio.decode import audio_files, decode
-from memorability.audio.format import CLIP_SECONDS, LONGEST_S, RATE, Origin
-from memorability.audio.samples import Audio
+from memorability.audio.format import CLIP_SECONDS, LONGEST_S, RATE, Audio, Origin
 from memorability.audio.windows import Piece
 from memorability.core.guard import Guard
 from memorability.core.names import column_name, writable

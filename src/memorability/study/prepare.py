@@ -12,10 +12,9 @@ import soundfile
 from memorability.audio import clip, copies
 from memorability.audio.decode import decode
 from memorability.audio.excerpt import read_excerpt
-from memorability.audio.format import LONGEST_S, RATE, Fit, Origin
+from memorability.audio.format import LONGEST_S, RATE, Audio, Fit, Origin
 from memorability.audio.full_band import record_origin
 from memorability.audio.rubberband import Engine
-from memorability.audio.samples import Audio
 from memorability.core.checksums import checksum
 from memorability.core.files import digest, read_json, replacing, write_json
 from memorability.core.progress import progress

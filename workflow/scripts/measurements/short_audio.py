@@ -24,8 +24,7 @@ import soundfile
 
 from memorability.audio import clip
 from memorability.audio.decode import decode
-from memorability.audio.format import CLIP_SECONDS, RATE, Fit
-from memorability.audio.samples import Audio
+from memorability.audio.format import CLIP_SECONDS, RATE, Audio, Fit
 from memorability.core.downloads.assets import cache_folder, fetch, released_clip
 from memorability.core.tables import read_csv, write_csv
 from memorability.features.extraction.cache import Sound, extracted

@@ -12,8 +12,7 @@ import numpy as np
 import pandas as pd
 import soxr
 
-from memorability.audio.format import RATE
-from memorability.audio.samples import Audio
+from memorability.audio.format import RATE, Audio
 
 KEYS = ("clip_id", "shift", "window", "augmented")
 

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from memorability.audio.format import CLIP_SECONDS, RATE, Fit, Origin
+from memorability.audio.format import CLIP_SECONDS, RATE, Audio, Fit, Origin
 from memorability.audio.rubberband import Engine
-from memorability.audio.samples import Audio
 from memorability.core.code_digest import code_digest
 from memorability.core.downloads.assets import Asset, fetch
 from memorability.core.downloads.hub import revision

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from memorability.audio.format import Audio
 from memorability.audio.rubberband import Engine, shift
-from memorability.audio.samples import Audio
 from memorability.core.files import replacing
 from memorability.features.extraction.base import KEYS, Clip
 

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.fft
 from numpy.typing import NDArray
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.features.extraction.base import resample
 from memorability.jit import librosa
 

@@ -9,8 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from memorability.audio.format import RATE
-from memorability.audio.samples import Audio
+from memorability.audio.format import RATE, Audio
 from memorability.core.files import digest
 from memorability.features.extraction.base import Clip, resample
 from memorability.features.extraction.table import block_rows, by_layer

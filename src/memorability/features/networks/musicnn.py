@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.features.networks.encoder import Encoder, pool, weights_digest
 from memorability.features.networks.mel import RATE, mel_power
 

@@ -11,7 +11,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.core.downloads.hub import model_config, model_folder
 from memorability.core.own_code import blamed
 from memorability.errors import AssetError, InputError

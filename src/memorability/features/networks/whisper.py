@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.core.downloads.hub import weight_files
 from memorability.core.files import read_json
 from memorability.features.networks.checkpoint import WRAPPERS, account, read_tensors

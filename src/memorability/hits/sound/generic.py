@@ -10,7 +10,7 @@ from scipy.signal import get_window
 from scipy.special import entr
 from scipy.stats import gmean
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.jit import librosa
 
 RATE = 44_100

@@ -6,8 +6,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import find_peaks
 from scipy.special import entr
 
+from memorability.audio.format import Audio
 from memorability.audio.median import sustained_and_broadband
-from memorability.audio.samples import Audio
 from memorability.hits.sound.generic import TINY
 from memorability.jit import librosa
 

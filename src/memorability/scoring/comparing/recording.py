@@ -11,7 +11,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.audio.track import opened, played_frames
 
 _FADE_IN_S, _FADE_OUT_S = 0.01, 0.25

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from memorability.audio import clip
-from memorability.audio.format import CLIP_SECONDS, RATE, Origin
-from memorability.audio.samples import Audio
+from memorability.audio.format import CLIP_SECONDS, RATE, Audio, Origin
 from memorability.audio.windows import Piece
 from memorability.core.files import replacing
 from memorability.core.progress import progress

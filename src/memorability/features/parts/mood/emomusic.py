@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.core.downloads.assets import fetch
 from memorability.features.extraction.base import resample
 from memorability.features.extraction.spectral import mfcc

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from memorability.audio.samples import Audio
+from memorability.audio.format import Audio
 from memorability.errors import AssetError
 from memorability.features.extraction.base import resample
 from memorability.features.parts.mood.regression import fit_mood

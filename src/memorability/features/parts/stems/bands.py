@@ -9,9 +9,8 @@ from collections.abc import Callable
 import numpy as np
 import scipy.fft
 
-from memorability.audio.format import RATE
+from memorability.audio.format import RATE, Audio
 from memorability.audio.median import sustained_and_broadband
-from memorability.audio.samples import Audio
 from memorability.features.extraction.spectral import FFT_SIZE, HOP
 from memorability.jit import librosa
 from memorability.study.params.features import HandcraftedOptions

@@ -12,8 +12,7 @@ from typing import IO
 import numpy as np
 import soxr
 
-from memorability.audio.format import RATE
-from memorability.audio.samples import Audio
+from memorability.audio.format import RATE, Audio
 from memorability.errors import MemorabilityError
 from memorability.features.extraction.base import resample
 from memorability.features.parts.stems import spleeter_worker as worker
