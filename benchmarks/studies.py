@@ -42,4 +42,5 @@ def rated_tracks(tracks=35):
         baseline = _study(tracks, code=old)
     yield Row(work(tracks), _study(tracks), against, baseline)
     yield Row(f"{work(tracks)}, light", _study(tracks, "--preset=light"), against, baseline)
+    yield Row(work(10 * tracks), _study(10 * tracks))
     yield Row(f"{work(10 * tracks)}, light", _study(10 * tracks, "--preset=light"))
