@@ -187,16 +187,18 @@ def _bars(name: object, layers: pd.DataFrame) -> str:
 
 
 def layers_figure(results: Sequence[Result]) -> "Figure":
+    from matplotlib.rcsetup import cycler
     from matplotlib.ticker import MaxNLocator
 
-    from memorability.core.style import new_panels
+    from memorability.core.style import COLOURS, new_panels
 
     shipped = {one.target: one.shipped_spearman for one in results}
     figure, panels = new_panels(len(shipped), height=3.4)
     for panel, target in zip(panels, shipped, strict=True):
         layered = [one for one in results if one.target == target and one.layers]
+        panel.set_prop_cycle(cycler(linestyle=["-", "--", "-."]) * cycler(color=COLOURS))
         lines = [
-            panel.plot(range(1, len(one.layers) + 1), list(one.layers.values()), ".-")[0]
+            panel.plot(range(1, len(one.layers) + 1), list(one.layers.values()), marker=".")[0]
             for one in layered
         ]
         if pd.notna(shipped[target]):
