@@ -1,6 +1,7 @@
 """`memorability evaluate`, as a researcher runs it in a folder of her own."""
 
 import json
+import weakref
 from functools import cache
 
 import numpy as np
@@ -14,9 +15,11 @@ import memorability
 from memorability.cli import app
 from memorability.core.tables import read_csv
 from memorability.errors import InputError, MemorabilityError
+from memorability.features.extraction.cache import RowCache
 from memorability.scoring.evaluating import api
 from memorability.scoring.evaluating.sources import parse_source
 from memorability.scoring.evaluating.tables import Tables
+from memorability.study.params.features import Options
 
 _opened_once = cache(api.Study)
 HEAR = """
@@ -148,3 +151,22 @@ def test_each_way_to_name_a_source(tmp_path):
     }
     for kind, sources in kinds.items():
         assert {parse_source(source).kind for source in sources} == {kind}
+
+
+def test_encoders_are_never_in_memory_together(monkeypatch):
+    alive, counts = weakref.WeakSet(), []
+
+    def load(options):
+        def extract(clip):
+            return pd.DataFrame({"shift": [0], "level": [1.0]})
+
+        alive.add(extract)
+        counts.append(len(alive))
+        return extract
+
+    monkeypatch.setattr(Options, "load", load)
+    monkeypatch.setattr(RowCache, "table", lambda cache, sounds: cache.folder.name)
+    monkeypatch.setattr(Tables, "sounds", [])
+    kinds = ["melody", "chroma", "mfcc"]
+    made = _opened_once("ytmm").tables.make({kind: parse_source(kind) for kind in kinds})
+    assert list(made.values()) == kinds and set(counts) == {1}
