@@ -35,7 +35,7 @@ from memorability.models.evaluation.dataset import Dataset, load_dataset
 from memorability.models.evaluation.folds import read_clips
 from memorability.models.evaluation.metrics import mean_scores
 from memorability.models.gp import COVERAGE
-from memorability.study.manifest import Entry, read_manifest
+from memorability.study.manifest import read_manifest
 from memorability.study.params.runs import resolve
 from memorability.study.params.study import Params
 
@@ -61,14 +61,16 @@ def short_audio(
     """`features` holds the tables of the recommended models. Each version encodes every clip."""
     clips, files = read_clips(labels, folds), {file.stem: file for file in features}
     entries = read_manifest(Path(params.data.clips))
+    released = [released_clip(one.clip_id, str(one.clip_sha256)) for one in entries]
+    wholes = [decode(fetch(one), rate=RATE) for one in released]
     keys: list[tuple[float, str, bool]] = [(CLIP_SECONDS, "whole", False)]
     versions: list[Mapping[str, Path | FeatureTable]] = [files]
     for made, seconds, fit in VERSIONS:
         lengths = [seconds or (one.end_s or 0) - (one.start_s or 0) for one in entries]
         keys.append((statistics.fmean(lengths), made, fit == "natural"))
         changed = {
-            one.clip_id: _version(one, made, length, fit)
-            for one, length in zip(entries, lengths, strict=True)
+            one.clip_id: _version(whole, made, length, fit)
+            for one, whole, length in zip(entries, wholes, lengths, strict=True)
         }
         versions.append(_described(changed, list(files), params))
     rows = []
@@ -85,9 +87,8 @@ def short_audio(
     write_csv(table, pd.DataFrame(rows).round(4))
 
 
-def _version(entry: Entry, made: str, seconds: float, fit: Fit) -> Audio:
+def _version(whole: Audio, made: str, seconds: float, fit: Fit) -> Audio:
     """Both ways of fitting start from the sound that `predict` keeps."""
-    whole = decode(fetch(released_clip(entry.clip_id, str(entry.clip_sha256))), rate=RATE)
     length = round(seconds * RATE)
     excerpt = clip.stretched(whole, length) if made == "real length" else np.resize(whole, length)
     sound = excerpt[slice(*clip.kept_span(excerpt, "natural"))]
