@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from needs import need
@@ -64,6 +65,17 @@ def test_a_songs_windows_score_as_clips_do_and_silent_ones_are_left_out(song, tm
     assert whole.windows[1].score == pytest.approx(second.score, abs=5e-3)
     assert whole.most_memorable[0].score == max(window.score for window in whole.windows)
     assert (tmp_path / "plots/song.wav.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_pieces_heard_side_by_side_score_as_they_do_alone_and_keep_their_order(song, monkeypatch):
+    monkeypatch.setattr("memorability.scoring.scorer._HELD_AT_ONCE", 3)
+    scorer, threads = Scorer(load_model()), torch.get_num_threads()
+    pieces = [(windows.Piece(at, at + 5, song[at * RATE :][: 5 * RATE]), None) for at in range(5)]
+    alone = [one.window.values for piece in pieces for one in scorer.hear([piece])]
+    together = [one.window.values for one in scorer.hear(pieces)]
+    assert together == [pytest.approx(one, abs=1e-3) for one in alone]
+    assert np.ptp([one["score"] for one in alone]) > 0.005
+    assert torch.get_num_threads() == threads
 
 
 def test_a_plot_neither_takes_nor_changes_the_callers_matplotlib_settings(song, tmp_path):

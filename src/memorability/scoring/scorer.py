@@ -1,8 +1,9 @@
 """Score files with a loaded model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,9 @@ from memorability.study.params.targets import FALSE_ALARMS, RECOGNITION
 Rows = dict[str, NDArray]
 # After each small product numpy's idle threads would spin, and take the cores from the encoder.
 _one_blas_thread = partial(ThreadpoolController().wrap, limits=1, user_api="blas")
+_HELD_AT_ONCE = 32
+# Others' code may keep state between calls. These go by name, since importing them loads torch.
+_SAFE_IN_THREADS = {"WhisperEncoder", "Musicnn"}
 
 
 class Heard(NamedTuple):
@@ -64,9 +68,25 @@ class Scorer:
             for name, options in self.options.items()
         }
 
+    def hear(self, pieces: Iterable[tuple[Piece, Origin | None]]) -> Iterator[Heard]:
+        """With a piece's origin, an encoder of a higher rate hears all of its band."""
+        waiting = iter(pieces)
+        while some := list(islice(waiting, _HELD_AT_ONCE)):
+            yield from self._hear_some(some)
+
     @_one_blas_thread()
-    def hear(self, piece: Piece, origin: Origin | None = None) -> Heard:
-        """With the piece's `origin`, an encoder of a higher rate hears all of its band."""
+    def _hear_some(self, some: list[tuple[Piece, Origin | None]]) -> list[Heard]:
+        networks = {
+            type(getattr(one, "encoder", None)).__name__
+            for name, one in self.extractors.items()
+            if self.options[name]["kind"] != "melody"
+        }
+        spread: Callable = map
+        if len(some) > 1 and networks and networks <= _SAFE_IN_THREADS:
+            from memorability.features.networks.device import side_by_side as spread
+        return [self._judged(*one) for one in spread(lambda one: self._extracted(*one), some)]
+
+    def _extracted(self, piece: Piece, origin: Origin | None) -> tuple[Piece, dict, Rows]:
         clips, rows = {}, {}
         for name, extractor in self.extractors.items():
             rate = self.model.tables[name].rate if origin else RATE
@@ -76,6 +96,9 @@ class Scorer:
             self._check_weights(name, found.attrs.get("weights"))
             keys = found.columns.isin(KEYS)  # far quicker than by name, among thousands
             rows[name] = found.loc[:, ~keys].to_numpy()[is_clean(found.loc[:, keys])]
+        return piece, clips, rows
+
+    def _judged(self, piece: Piece, clips: dict[str, Clip], rows: Rows) -> Heard:
         values = self._values(rows, piece.sound_s)
         # A window lies further out than the mean of many, so a model of tracks judges only that.
         unusual = self.model.about.unit == "clip" and self._is_beyond(rows)
@@ -134,10 +157,9 @@ class Scorer:
         return predictor.predict(x)
 
     def _hear_all(self, path: Path, hop_s: float) -> Iterator[Heard]:
-        about = self.model.about
-        # One at a time: a CPU gains nothing from a batch, and loses its cache.
-        for piece in pieces(path, hop_s=hop_s, engine=about.rubberband, fit=about.fit):
-            yield self.hear(piece, Origin(path, *piece[:2], about.fit, about.rubberband))
+        fit, engine = self.model.about.fit, self.model.about.rubberband
+        found = pieces(path, hop_s=hop_s, engine=engine, fit=fit)
+        return self.hear((piece, Origin(path, *piece[:2], fit, engine)) for piece in found)
 
     def _check_weights(self, name: str, weights: str | None) -> None:
         table = self.model.tables[name]

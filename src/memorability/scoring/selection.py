@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from memorability.errors import AudioError, InputError
 from memorability.features.extraction.base import resample
 from memorability.features.handcrafted import tempo
 from memorability.scoring.api import OnError
-from memorability.scoring.scorer import Scorer
+from memorability.scoring.scorer import Heard, Scorer
 from memorability.study.manifest import Entry, open_manifest
 from memorability.study.tables.columns import Table
 
@@ -59,13 +60,11 @@ def select(
         raise InputError(f"{pool}: it has {len(entries)} clips, and {high + low} were asked for")
     guard = Guard(out.parent, f".{out.name}.json")
     guard.check([out.name], [pool])
-    rows, decoded = {}, lru_cache(maxsize=1)(decode)
-    # File by file, so that one with many excerpts is decoded once.
-    for index, entry in progress(sorted(enumerate(entries), key=lambda x: str(x[1].file)), "clips"):
-        try:
-            rows[index] = _described(entry, decoded(entry.file, rate=RATE), scorer, out.parent)
-        except AudioError as error:
-            report(error)
+    played, again = tee(_played(entries, report))
+    rows = {
+        index: _described(entries[index], origin, one, out.parent)
+        for (index, _, origin), one in zip(again, scorer.hear(x[1:] for x in played), strict=True)
+    }
     heard = pd.DataFrame.from_dict(rows, orient="index").sort_index()
     if heard.empty:
         raise InputError(f"{pool}: none of its clips can be read")
@@ -157,21 +156,32 @@ def _read_pool(pool: Path, match: list[str]) -> tuple[list[Entry], pd.DataFrame]
     return entries, given.reset_index(drop=True)
 
 
-def _described(entry: Entry, samples: Audio, scorer: Scorer, folder: Path) -> dict[str, Any]:
-    """As the game will play it: stretched to 5 s and levelled. Of a song, that is its middle."""
-    assert entry.file
-    start_s, end_s = entry.start_s or 0.0, entry.end_s or len(samples) * 1000 // RATE / 1000
-    if end_s - start_s > LONGEST_S:
-        start_s = round((start_s + end_s - CLIP_SECONDS) / 2, 2)
-        end_s = start_s + CLIP_SECONDS
-    played = clip.prepare(clip.cut(samples, start_s, end_s, name=entry.place), name=entry.place)
-    origin = Origin(entry.file, start_s, end_s, "stretch")
-    window = scorer.hear(Piece(0, CLIP_SECONDS, played), origin).window
+def _played(entries: list[Entry], report: OnError) -> Iterator[tuple[int, Piece, Origin]]:
+    """As the game will play each: stretched to 5 s and levelled. Of a song, that is its middle."""
+    decoded = lru_cache(maxsize=1)(decode)
+    # File by file, so that one with many excerpts is decoded once.
+    for index, entry in progress(sorted(enumerate(entries), key=lambda x: str(x[1].file)), "clips"):
+        assert entry.file
+        try:
+            samples, name = decoded(entry.file, rate=RATE), entry.place
+            start_s, end_s = entry.start_s or 0.0, entry.end_s or len(samples) * 1000 // RATE / 1000
+            if end_s - start_s > LONGEST_S:
+                start_s = round((start_s + end_s - CLIP_SECONDS) / 2, 2)
+                end_s = start_s + CLIP_SECONDS
+            sound = clip.prepare(clip.cut(samples, start_s, end_s, name=name), name=name)
+        except AudioError as error:
+            report(error)
+            continue
+        yield index, Piece(0, CLIP_SECONDS, sound), Origin(entry.file, start_s, end_s, "stretch")
+
+
+def _described(entry: Entry, origin: Origin, heard: Heard, folder: Path) -> dict[str, Any]:
+    played, window = heard.piece.clip, heard.window
     return {
         "clip_id": entry.clip_id,
-        "file": Path(os.path.relpath(entry.file.resolve(), folder.resolve())).as_posix(),
-        "start_s": start_s,
-        "end_s": end_s,
+        "file": Path(os.path.relpath(origin.file.resolve(), folder.resolve())).as_posix(),
+        "start_s": origin.start_s,
+        "end_s": origin.end_s,
         "predicted": window.score,
         "tempo": round(tempo(played), 1),
         "loudness": round(loudness(played), 2),

@@ -57,7 +57,7 @@ def unlike_audio(
     rows = list(study(scorer.surroundings, used, read_clips(labels, folds), held_out))
     for name, excerpts in kinds(music):
         clips = [prepare(one.astype(np.float32), name=name, fit="natural") for one in excerpts]
-        heard = (scorer.hear(Piece(0, CLIP_SECONDS, one)) for one in progress(clips, name))
+        heard = scorer.hear((Piece(0, CLIP_SECONDS, one), None) for one in progress(clips, name))
         rows.append((name, len(clips), np.mean([one.window.unusual for one in heard]), np.nan))
     write_csv(table, pd.DataFrame(rows, columns=["audio", "n", "marked", "mean_error"]).round(3))
 

@@ -1,7 +1,8 @@
 """Where frozen networks run, and their fastest float32 matrix product there."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 
@@ -37,6 +38,18 @@ def float32_convolutions() -> Iterator[None]:
         yield
     finally:
         convolutions.fp32_precision = before
+
+
+def side_by_side(task: Callable, items: Sequence) -> list:
+    """The task's result for each item. torch's cores take one each, in place of sharing each."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(max(1, cores // len(items)))
+    try:
+        # The precision is the whole process's, so no thread may be the one to put it back.
+        with float32_convolutions(), ThreadPoolExecutor(cores) as pool:
+            return list(pool.map(task, items))
+    finally:
+        torch.set_num_threads(cores)
 
 
 class FrozenLinear(nn.Module):

@@ -50,15 +50,18 @@ class Teaser:
 
 def find_teasers(path: Path, samples: Audio, scorer: Scorer, shift: float) -> list[Teaser]:
     """Best first, by the scorer's first target. They do not overlap, and none is unusual."""
-    about, predictor, windows = scorer.model.about, scorer.model.predictor(), []
-    for start in progress(starts(samples), "teasers"):
-        excerpt = samples[start : start + _LENGTH]
-        first, last = clip.kept_span(excerpt, "natural")
-        if last - first > 0.9 * _LENGTH and not clip.is_silent(excerpt):
-            fitted = clip.prepare(excerpt, name="", engine=about.rubberband, fit=about.fit)
-            times = round(start / RATE, 3), round(start / RATE + CLIP_SECONDS, 3)
-            origin = Origin(path, *times, about.fit, about.rubberband)
-            windows.append(scorer.hear(Piece(*times, fitted), origin).window)
+    about, predictor = scorer.model.about, scorer.model.predictor()
+
+    def candidates() -> Iterator[tuple[Piece, Origin]]:
+        for start in progress(starts(samples), "teasers"):
+            excerpt = samples[start : start + _LENGTH]
+            first, last = clip.kept_span(excerpt, "natural")
+            if last - first > 0.9 * _LENGTH and not clip.is_silent(excerpt):
+                fitted = clip.prepare(excerpt, name="", engine=about.rubberband, fit=about.fit)
+                times = round(start / RATE, 3), round(start / RATE + CLIP_SECONDS, 3)
+                yield Piece(*times, fitted), Origin(path, *times, about.fit, about.rubberband)
+
+    windows = [one.window for one in scorer.hear(candidates())]
     judged, accuracy = [one for one in windows if not one.unusual], predictor.accuracy
     chosen = best_apart(judged, predictor.target.name, _TIE * accuracy.half_width)
     values = np.array([predictor.bounded(one.score + shift) for one in chosen])
