@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memorability.core.guard import write_page
 from memorability.core.names import writable
+from memorability.core.workers import in_threads
 from memorability.scoring.comparing import output, verdict
 from memorability.scoring.comparing.recording import Recording
 from memorability.scoring.comparing.verdict import Candidate, Comparison
@@ -33,10 +34,11 @@ def write(comparison: Comparison, path: Path, **cover: str) -> None:
     shown = [*predictor.reference, *(one.value for one in comparison if one.rank)]
     scale = min(shown), max(shown) + 1e-9
     counts = np.histogram(predictor.reference, _BINS, scale)[0]
+    sounds = in_threads(lambda one: (one.file, _sounds(one, comparison)), comparison, "page")
     html = environment.get_template("page.html").render(
         **{name: writable(text) for name, text in cover.items()},
         comparison=comparison,
-        sounds={one.file: _sounds(one, comparison) for one in comparison},
+        sounds=dict(sounds),
         target=predictor.target,
         scale=scale,
         crowd=(100 * counts / counts.max()).round().astype(int),
