@@ -1,5 +1,6 @@
 # The study's checked settings, and the helpers that all rules share.
 
+import gc
 import math
 import os
 import sys
@@ -19,6 +20,7 @@ from memorability.study.inputs import check_study, study_entries
 from memorability.study.params.load import load_params
 from memorability.study.params.runs import all_runs
 
+gc.freeze()  # Python would search all that was imported for garbage, again and again
 engine = Engine(workflow)
 try:
     study = load_params(overrides=config)

@@ -1,5 +1,6 @@
 """The `memorability` command. Commands import their work late, so that --help is instant."""
 
+import gc
 import sys
 
 import typer
@@ -33,3 +34,5 @@ def main() -> None:
         app()
     except (MemorabilityError, OSError) as error:
         sys.exit(f"error: {error}")
+    finally:
+        gc.freeze()  # seeking garbage on the way out would take half a second
