@@ -1,6 +1,7 @@
 """Where frozen networks run, and their fastest float32 matrix product there."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ import torch
 from torch import nn
 
 _USUAL_ROWS = 250  # Whisper's positions in a clip
+_MOST_TEAMS = 4  # each has working memory of its own
 
 
 def best_device() -> torch.device:
@@ -41,12 +43,12 @@ def float32_convolutions() -> Iterator[None]:
 
 
 def side_by_side(task: Callable, items: Sequence) -> list:
-    """The task's result for each item. torch's cores take one each, in place of sharing each."""
+    """The task's result for each item. A few at once keep the cores busier than one does."""
     cores = torch.get_num_threads()
-    torch.set_num_threads(max(1, cores // len(items)))
+    torch.set_num_threads(cores // (teams := math.gcd(cores, _MOST_TEAMS)))
     try:
         # The precision is the whole process's, so no thread may be the one to put it back.
-        with float32_convolutions(), ThreadPoolExecutor(cores) as pool:
+        with float32_convolutions(), ThreadPoolExecutor(teams) as pool:
             return list(pool.map(task, items))
     finally:
         torch.set_num_threads(cores)
