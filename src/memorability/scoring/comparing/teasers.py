@@ -92,17 +92,16 @@ def starts(samples: Audio) -> list[int]:
     """The samples at which a teaser may start, in order."""
     # The padding lets the tracker find a beat at the file's very start.
     padded = np.pad(clip.centred(samples), RATE)
-    rises = _rises(padded)
     # Its frames are counted from the sharpest attack, so they move with the sound.
-    first = int(rises.argmax()) % _HOP
-    frames = _beat_frames(padded[first:])
-    beats = first + frames * _HOP
+    first = int(_rises(padded).argmax()) % _HOP
+    beats = first + _beat_frames(padded[first:]) * _HOP
+    rises = _rises(padded)  # again, so that they do not add to the tracker's memory
     inside = beats[(beats > RATE - _REACH) & (beats + _LENGTH < RATE + len(samples))]
     attacks = np.array(
         [one + rises[one : one + 2 * _REACH].argmax() for one in inside - _REACH], int
     )
-    near = np.abs(attacks[:, None] - attacks) < _NEAR
-    rivals = np.where(near, rises[attacks], 0).max(axis=1, initial=0)
+    near = (attacks[np.abs(attacks - one) < _NEAR] for one in attacks)
+    rivals = np.array([rises[some].max(initial=0) for some in near])
     found = attacks[rises[attacks] >= _AS_STRONG * rivals] - RATE - round(LEAD_S * RATE)
     return sorted({int(one) for one in found.clip(0, len(samples) - _LENGTH)})
 
@@ -112,11 +111,11 @@ def _beat_frames(samples: Audio) -> np.ndarray:
     from memorability.jit import librosa
 
     timing: dict[str, Any] = {"sr": RATE, "hop_length": _HOP}
-    bands = [
+    bands = (
         librosa.feature.melspectrogram(y=part, n_fft=_FRAME, center=False, **timing)
         for part in _parts(np.pad(samples, _FRAME // 2), _FRAME, _HOP)
-    ]
-    decibels = librosa.power_to_db(np.hstack(bands))
+    )
+    decibels = librosa.power_to_db(np.hstack([*bands]))
     onsets = librosa.onset.onset_strength(S=decibels, aggregate=np.median, **timing)
     # The tracker scales by the onsets' spread, which one abrupt cut would change everywhere.
     onsets = np.minimum(onsets, np.percentile(onsets, 99) or np.inf)
@@ -136,9 +135,10 @@ def _parts(values: Audio, window: int, hop: int, windows: int = 2048) -> Iterato
 
 def _rises(samples: Audio) -> Audio:
     """At each sample, the level of the 30 ms after it, less that of the 30 ms before."""
-    span, rises = 2 * _HALF_RISE, []
-    for part in _parts(samples, 2 * span, 1, 2**19):
+    span, rises = 2 * _HALF_RISE, np.zeros_like(samples)
+    read, written = (_parts(one, 2 * span, 1, 2**19) for one in (samples, rises))
+    for part, own in zip(read, written, strict=True):
         energy = np.r_[0, np.square(part, dtype=float).cumsum()]
         levels = np.sqrt((energy[span:] - energy[:-span]) / span).astype(np.float32)
-        rises.append(levels[span:] - levels[:-span])
-    return np.pad(np.concatenate(rises), (span, span - 1))
+        own[span : 1 - span] = levels[span:] - levels[:-span]
+    return rises
