@@ -43,4 +43,7 @@ def rated_tracks(tracks=35):
     yield Row(work(tracks), _study(tracks), against, baseline)
     yield Row(f"{work(tracks)}, light", _study(tracks, "--preset=light"), against, baseline)
     yield Row(work(10 * tracks), _study(10 * tracks))
-    yield Row(f"{work(10 * tracks)}, light", _study(10 * tracks, "--preset=light"))
+    with harness.release() as old:
+        baseline = _study(10 * tracks, code=old)
+    light = _study(10 * tracks, "--preset=light")
+    yield Row(f"{work(10 * tracks)}, light", light, against, baseline)
