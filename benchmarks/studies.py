@@ -37,13 +37,9 @@ def _study(tracks, *options, code=ROOT):
 
 def rated_tracks(tracks=35):
     """Each side makes what it makes by default. The release's default had the paper's recipe."""
-    work, against = "a study of {} tracks of 30 s with six targets".format, f"commit {RELEASE}"
-    with harness.release() as old:
-        baseline = _study(tracks, code=old)
-    yield Row(work(tracks), _study(tracks), against, baseline)
-    yield Row(f"{work(tracks)}, light", _study(tracks, "--preset=light"), against, baseline)
-    yield Row(work(10 * tracks), _study(10 * tracks))
-    with harness.release() as old:
-        baseline = _study(10 * tracks, code=old)
-    light = _study(10 * tracks, "--preset=light")
-    yield Row(f"{work(10 * tracks)}, light", light, against, baseline)
+    for count in (tracks, 10 * tracks):
+        work, against = f"a study of {count} tracks of 30 s with six targets", f"commit {RELEASE}"
+        with harness.release() as old:
+            baseline = _study(count, code=old)
+        yield Row(work, _study(count), against, baseline)
+        yield Row(f"{work}, light", _study(count, "--preset=light"), against, baseline)
